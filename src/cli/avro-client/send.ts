@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { bareHost, describeAddress } from '../../clients/address.ts';
 import { CallSize } from '../../clients/rpc/call-size.ts';
 import { DeliveryError, type RpcClient } from '../../clients/rpc/client.ts';
 import { Problems } from '../../config/problems.ts';
@@ -53,7 +54,7 @@ export async function sendLines(
 async function clientFor({ host, port, rpcProps }: AvroClientFlags, options: RpcClientOptions): Promise<RpcClient> {
   if (rpcProps !== undefined) return rpcClientOf(await readProperties(rpcProps), rpcProps, options);
   if (host === undefined || port === undefined) throw new Error('Give --host and --port, or --rpcProps');
-  return createRpcClient({ hosts: `${host}:${port}` }, options);
+  return createRpcClient({ hosts: describeAddress({ host: bareHost(host), port }) }, options);
 }
 
 async function readProperties(file: string): Promise<Properties> {

@@ -3,7 +3,7 @@
 import type { Findings } from '../../core/component.ts';
 import { type Schema, type Settings, setting } from '../../core/setting.ts';
 import { CODECS } from '../../formats/kafka/record-batch.ts';
-import type { Address } from '../address.ts';
+import { type Address, matchAddress } from '../address.ts';
 import type { Assignor } from './consumer/assignors.ts';
 import { checkSecurity, SECURITY } from './security-settings.ts';
 
@@ -15,11 +15,9 @@ export function parseAddresses(text: string): Address[] {
   const items = text.split(/[\s,]+/).filter((item) => item !== '');
   if (items.length === 0) throw new Error('must list at least one host:port');
   return items.map((item) => {
-    const [, bracketed, plain, port = DEFAULT_PORT] =
-      /^(?:\w+:\/\/)?(?:\[(.+)\]|([\w.-]+))(?::(\d+))?$/.exec(item) ?? [];
-    const host = bracketed ?? plain;
-    if (host === undefined || +port < 1 || +port > 65_535) throw new Error('must be a comma list of host:port');
-    return { host, port: +port };
+    const address = matchAddress(item.replace(/^\w+:\/\//, ''), DEFAULT_PORT);
+    if (!address) throw new Error('must be a comma list of host:port');
+    return address;
   });
 }
 

@@ -1,10 +1,11 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { FatalError, hasCode } from '../../core/errors.ts';
+import { bareHost } from '../address.ts';
 
 /** The address to bind for a host. IPv4 comes first, as in Java, so that `localhost` is 127.0.0.1. */
 export async function bindAddress(host: string): Promise<LookupAddress> {
-  const addresses = await lookup(host.replace(/^\[(.*)\]$/, '$1'), { all: true });
+  const addresses = await lookup(bareHost(host), { all: true });
   return addresses.find(({ family }) => family === 4) ?? addresses[0];
 }
 

@@ -1,6 +1,6 @@
 import type { Findings } from '../../core/component.ts';
 import { type Settings, setting } from '../../core/setting.ts';
-import type { Address } from '../address.ts';
+import { type Address, matchAddress } from '../address.ts';
 import { checkTls } from '../tls/index.ts';
 import { AVRO_LINK_SETTINGS, checkKerberos, checkTimeouts, LINK_SETTINGS, THRIFT_LINK_SETTINGS } from './settings.ts';
 
@@ -53,10 +53,4 @@ function parseAddress(text: string): Address {
   const address = matchAddress(text);
   if (!address) throw new Error('must be host:port');
   return address;
-}
-
-function matchAddress(text: string): Address | undefined {
-  const [, bracketed, plain, digits] = /^(?:\[(.+)\]|(.+)):(\d+)$/.exec(text) ?? [];
-  const port = Number(digits);
-  return port > 0 && port < 65_536 ? { host: bracketed ?? plain, port } : undefined;
 }

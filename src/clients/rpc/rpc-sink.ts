@@ -3,7 +3,7 @@ import type { ComponentContext } from '../../core/component.ts';
 import type { Settings } from '../../core/setting.ts';
 import type { Delivery, PendingWrite, Sink, SinkSession } from '../../core/sink.ts';
 import { ignore } from '../../core/waiting.ts';
-import { type Address, describeAddress } from '../address.ts';
+import { type Address, bareHost, describeAddress } from '../address.ts';
 import { CallSize } from './call-size.ts';
 import { type Connect, type Link, RefusedError } from './link.ts';
 import { SenderIdentity } from './sender-identity.ts';
@@ -19,7 +19,7 @@ export function destinationOf(settings: SinkSettings): string {
 }
 
 function addressOf({ hostname, port }: SinkSettings): Address {
-  return { host: hostname.replace(/^\[(.*)\]$/, '$1'), port };
+  return { host: bareHost(hostname), port };
 }
 
 /**

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { FatalError } from '../../core/errors.ts';
 import { pause } from '../../core/waiting.ts';
-import type { Address } from '../address.ts';
+import { type Address, matchAddress } from '../address.ts';
 import { Refusal, ZooKeeperSession } from './session.ts';
 
 /** Long enough for an ensemble to elect a leader. */
 const PATIENCE_MS = 3000;
 const RETRY_MS = 200;
+const DEFAULT_PORT = 2181;
 
 /** The servers of a connect string, such as `zk1:2181,zk2:2181/root`. */
 export class Ensemble {
@@ -55,9 +56,7 @@ export class Ensemble {
 }
 
 function parseServer(text: string): Address {
-  const [, bracketed, plain, digits = '2181'] = /^(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(text) ?? [];
-  const [host, port] = [bracketed ?? plain, Number(digits)];
-  if (host === undefined || port < 1 || port > 65_535)
-    throw new FatalError(`The ZooKeeper server "${text}" is not a host or host:port`);
-  return { host, port };
+  const address = matchAddress(text, DEFAULT_PORT);
+  if (!address) throw new FatalError(`The ZooKeeper server "${text}" is not a host or host:port`);
+  return address;
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import type { Claim } from '../../clients/kafka/consumer/claim.ts';
 import { Consumer, type ConsumerOptions } from '../../clients/kafka/consumer/consumer.ts';
 import type { Chunk } from '../../clients/kafka/consumer/fetcher.ts';
@@ -10,12 +11,13 @@ import type { Batch, Load } from '../../core/batch.ts';
 import { Channel, countEvents } from '../../core/channel.ts';
 import type { ComponentContext } from '../../core/component.ts';
 import { describeError } from '../../core/errors.ts';
-import { type Marks, MarkTable } from '../../core/marks.ts';
+import { MarkJournal } from '../../core/mark-journal.ts';
+import { type MarkChange, type Marks, MarkTable } from '../../core/marks.ts';
 import { collectRejections } from '../../core/rejections.ts';
 import type { Run, Work } from '../../core/transaction.ts';
 import { ignore, Notifier } from '../../core/waiting.ts';
-import { ReadAhead } from './read-ahead.ts';
-import { saveMarks, takeSavedMarks } from './saved-marks.ts';
+import { ReadAhead, weightOf } from './read-ahead.ts';
+import { takeSavedMarks } from './saved-marks.ts';
 
 export interface KafkaChannelOptions extends RecordStyle {
   readonly topic: string;
@@ -26,8 +28,8 @@ export interface KafkaChannelOptions extends RecordStyle {
 
 const MAX_UNACKNOWLEDGED_BYTES = 8 << 20;
 const MAX_READ_AHEAD_BYTES = 8 << 20;
-// Each event costs memory beyond its body, which matters when bodies are tiny.
-const BYTES_PER_EVENT = 32;
+// A crash repeats what has been delivered since the group's offset, so reading waits for a slow coordinator.
+const MAX_UNCOMMITTED_BYTES = 16 << 20;
 const LIMITS = { capacity: Infinity, transactionCapacity: Infinity, keepAliveMs: 3000 };
 const COUNTERS = ['KafkaEventGetTimer', 'KafkaEventSendTimer', 'KafkaCommitTimer', 'RollbackCount'];
 
@@ -39,7 +41,9 @@ export class KafkaChannel extends Channel {
   readonly #context: ComponentContext;
   readonly #options: KafkaChannelOptions;
   readonly #marks = new MarkTable();
+  readonly #journal: MarkJournal | undefined;
   readonly #ahead = new ReadAhead((claim, offset) => this.#consumer?.markSafe(claim, offset));
+  /** Notified when more may be read ahead. */
   readonly #takes = new Notifier();
   /** Where this agent's records begin and end in each partition, which a fetch may not have shown yet. */
   readonly #written = new Map<number, { from: number; to: number }>();
@@ -52,6 +56,7 @@ export class KafkaChannel extends Channel {
     super(context, LIMITS);
     this.#context = context;
     this.#options = options;
+    if (context.stateDir) this.#journal = new MarkJournal(join(context.stateDir, 'positions'), context.log);
     this.counters.gauge('ChannelCapacity', () => 0);
     for (const name of COUNTERS) this.counters.add(name, 0);
   }
@@ -89,8 +94,7 @@ export class KafkaChannel extends Channel {
   }
 
   protected async store({ puts, takes, marks }: Work, load: Load): Promise<void> {
-    if (puts.length > 0 || marks.length > 0) await this.#put(puts, load);
-    this.#marks.apply(marks);
+    if (puts.length > 0 || marks.length > 0) await this.#put(puts, marks, load);
     this.#ahead.commit(takes);
     this.room.notify();
   }
@@ -102,8 +106,9 @@ export class KafkaChannel extends Channel {
   }
 
   protected async onStart(): Promise<void> {
-    const { stateDir } = this.#context;
-    if (stateDir) this.#marks.apply(await takeSavedMarks(stateDir, this.#context.log));
+    const { stateDir, log } = this.#context;
+    this.#marks.apply((await this.#journal?.load()) ?? []);
+    if (stateDir) this.#keep(await takeSavedMarks(stateDir, log));
   }
 
   protected async onStop(): Promise<void> {
@@ -113,15 +118,21 @@ export class KafkaChannel extends Channel {
     this.#dropWaiting();
     this.room.notify();
     await this.#lastPut.catch(ignore);
-    if (this.#context.stateDir) await saveMarks(this.#context.stateDir, this.#marks.all());
+    await this.#journal?.close();
+  }
+
+  /** Without the journal, a crash would send a source back to its own position file, which may be seconds old. */
+  #keep(marks: readonly MarkChange[]): void {
+    this.#marks.apply(marks);
+    if (marks.length > 0) this.#journal?.record(marks);
   }
 
   /** Puts are acknowledged in order, so that a source's position never passes events that then fail. */
-  #put(puts: readonly Batch[], load: Load): Promise<void> {
-    const bytes = load.bytes + load.events * BYTES_PER_EVENT;
+  #put(puts: readonly Batch[], marks: readonly MarkChange[], load: Load): Promise<void> {
+    const bytes = weightOf(load.events, load.bytes);
     this.#unacknowledgedBytes += bytes;
     const put = Promise.all([this.#lastPut, this.#produce(puts)])
-      .then(ignore)
+      .then(() => this.#keep(marks))
       .finally(() => {
         this.#unacknowledgedBytes -= bytes;
         if (this.#lastPut === put) this.#lastPut = Promise.resolve();
@@ -165,6 +176,7 @@ export class KafkaChannel extends Channel {
     this.#consumer = new Consumer(options, {
       receive: (chunk) => this.#receive(chunk),
       revoking: () => this.#dropWaiting(),
+      committed: () => this.#takes.notify(),
       isSettled: () => this.#ahead.taken === 0,
       trouble: (error) => this.#context.log.error(`${describeError(error)} (trying again)`),
     });
@@ -172,10 +184,7 @@ export class KafkaChannel extends Channel {
   }
 
   async #receive(chunk: Chunk): Promise<void> {
-    const { waiting } = this.#ahead;
-    while (chunk.claim.reading && waiting.bytes + waiting.count * BYTES_PER_EVENT > MAX_READ_AHEAD_BYTES) {
-      await this.#takes.wait();
-    }
+    while (chunk.claim.reading && this.#isFarAhead()) await this.#takes.wait();
     const events = eventsOf(chunk, this.#options.avro);
     const { malformed: batch } = events;
     if (batch && chunk.claim.reading) {
@@ -185,7 +194,12 @@ export class KafkaChannel extends Channel {
     }
     if (!chunk.claim.reading) return;
     this.#ahead.add(chunk, events);
-    if (waiting.count > 0) this.arrivals.notify();
+    if (this.#ahead.waiting.count > 0) this.arrivals.notify();
+  }
+
+  #isFarAhead(): boolean {
+    const { count, bytes } = this.#ahead.waiting;
+    return weightOf(count, bytes) > MAX_READ_AHEAD_BYTES || this.#ahead.uncommitted() > MAX_UNCOMMITTED_BYTES;
   }
 
   #dropWaiting(): void {

@@ -6,6 +6,13 @@ import { RangeSet } from '../../core/ranges.ts';
 import { RunQueue } from '../../core/run-queue.ts';
 import type { Run } from '../../core/transaction.ts';
 
+// Each event costs memory beyond its body, which matters when bodies are tiny.
+const BYTES_PER_EVENT = 32;
+
+export function weightOf(events: number, bytes: number): number {
+  return bytes + events * BYTES_PER_EVENT;
+}
+
 /** Where a fetched batch came from. Its first event has the number `sequence`. */
 interface Stretch {
   readonly sequence: number;
@@ -25,6 +32,9 @@ export class ReadAhead {
   /** In the order of their numbers. */
   readonly #stretches: Stretch[] = [];
   readonly #done = new WeakMap<Claim, { lineage: string; offsets: RangeSet }>();
+  /** Committed takes, oldest first, each with the offset that was safe after it. */
+  readonly #delivered: (Stretch['chunk'] & { readonly offset: number; readonly weight: number })[] = [];
+  #deliveredWeight = 0;
   #nextSequence = 0;
 
   constructor(onSafe: (claim: Claim, offset: number) => void) {
@@ -33,6 +43,17 @@ export class ReadAhead {
 
   get waiting(): Pick<RunQueue, 'count' | 'bytes'> {
     return this.#waiting;
+  }
+
+  /** The weight of the committed takes that the group's offsets have yet to follow. */
+  uncommitted(): number {
+    while (this.#delivered.length > 0) {
+      const { claim, lineage, offset, weight } = this.#delivered[0];
+      if (claim.reading && claim.lineage === lineage && claim.committed < offset) break;
+      this.#delivered.shift();
+      this.#deliveredWeight -= weight;
+    }
+    return this.#deliveredWeight;
   }
 
   add({ claim, lineage, from, to }: Chunk, { batches, offsetAfter }: ChunkEvents): void {
@@ -63,6 +84,9 @@ export class ReadAhead {
       const { chunk, sequence, offsetAfter } = this.#remove(run);
       const skipped = run.sequence - sequence;
       this.#finish(chunk, offsetAfter(skipped), offsetAfter(skipped + run.batch.count));
+      const weight = weightOf(run.batch.count, run.batch.bodies.byteLength);
+      this.#delivered.push({ ...chunk, offset: chunk.claim.safe, weight });
+      this.#deliveredWeight += weight;
     }
   }
 

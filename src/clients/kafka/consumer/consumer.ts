@@ -27,6 +27,8 @@ export interface Receiver {
   stored?(partitions: readonly TopicPartition[]): readonly ReadonlyMap<string, number>[];
   /** A rebalance has begun, and no more chunks come for the present claims. */
   revoking?(): void;
+  /** The group's offsets have moved. */
+  committed?(): void;
   /** Whether nothing more will become safe soon, so that a rebalance need not wait. */
   isSettled(claims: readonly Claim[]): boolean;
   /** The consumer keeps trying by itself. */
@@ -226,6 +228,7 @@ export class Consumer {
       }
       this.#options.cluster.counters.add('KafkaCommitTimer', Math.round(performance.now() - began));
       this.#fetcher.wake.notify();
+      this.#receiver.committed?.();
     });
   }
 

@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { Connection, offsetCommitV7 } from '@platformatic/kafka';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { flow, spawnAgent } from '../../../support/agents.ts';
 import { problemsOf, put, startChannel, sum, take, takeBodies } from '../../../support/kafka.ts';
 import { audit, EXACTLY_ONCE, ledgerLines, ledgerText } from '../../../support/ledger.ts';
@@ -95,4 +96,43 @@ test('one agent has no sink and another no source, and stops under load repeat n
   await stopMidway('sources', () => linesOf(dir.at('out')).length);
   expect({ ...audit(linesOf(dir.at('out')), { p: count }), reordered: 0 }).toEqual(EXACTLY_ONCE);
   expect(runs.flatMap(problemsOf)).toEqual([]);
+});
+
+test("a kill repeats nothing that was not in flight, however old the source's position file is", async () => {
+  const [dir, topic, step] = [scratch(), await kafka.createTopic({ partitions: 3 }), 5000];
+  const source = { ...taildirOf(dir), writePosInterval: 3_600_000 };
+  const channel = kafka.channel(topic, { 'kafka.consumer.group.instance.id': 'one' });
+  const journal = () => readFileSync(dir.at('state/channel.c1/positions'), 'utf8');
+  for (let sent = step; sent <= 3 * step; sent += step) {
+    appendFileSync(dir.at('in/app.log'), ledgerText(sent - step, sent));
+    const agent = spawnAgent(dir, flow(dir, { source, channel }), { args: ['--state-dir', dir.at('state')] });
+    await expect.poll(() => audit(linesOf(dir.at('out')), { p: sent }).lost).toBe(0);
+    await expect.poll(async () => sum(await kafka.committed(topic, topic))).toBe(sent);
+    await expect.poll(journal).toContain(`"offset":${statSync(dir.at('in/app.log')).size},`);
+    await agent.stop('SIGKILL');
+    expect([sum(await kafka.ends(topic)), linesOf(dir.at('out')).length]).toEqual([sent, sent]);
+  }
+});
+
+test("while the group's offset cannot follow, takes stop at 16 MiB and what was read ahead", async () => {
+  const [topic, count, size] = [await kafka.createTopic(), 512, 100 << 10];
+  const channel = await startChannel(kafka.channel(topic));
+  await put(channel, ['first']);
+  await take(channel, 1);
+  const { send } = Connection.prototype;
+  const withheld = [];
+  const spy = vi.spyOn(Connection.prototype, 'send').mockImplementation(function (key, ...rest) {
+    const go = () => send.call(this, key, ...rest);
+    return key === offsetCommitV7.api.key ? withheld.push(go) : go();
+  });
+  onTestFinished(() => spy.mockRestore());
+  await put(channel, Array(count).fill('x'.repeat(size)));
+
+  let taken = (await take(channel, Math.floor((16 << 20) / size))).length;
+  while (await channel.transact((transaction) => transaction.take())) taken++;
+  expect(taken * size).toBeLessThan(26 << 20);
+  spy.mockRestore();
+  for (const go of withheld) go();
+  await take(channel, count - taken);
+  await expect.poll(() => kafka.committed(topic, topic)).toEqual({ 0: count + 1 });
 });

@@ -2,26 +2,23 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
-import { fluentBit, flume, rsyslog } from '../agents/index.ts';
+import { rsyslog } from '../agents/index.ts';
 import type { Entrant } from '../harness/job.ts';
 import { type Topic, topicOf } from '../harness/kafka.ts';
 import type { Trial } from '../harness/trial.ts';
+import { fluentBitTailer, oneFlowEntrant, type Parts } from './entrants.ts';
 import * as fluentBitConfig from './fluent-bit-config.ts';
 import {
   type ChannelType,
   channel,
   fileRollSink,
-  flumeConfig,
   LARGE_BATCHES,
   type Properties,
   taildirSource,
 } from './flume-config.ts';
 import * as rsyslogConfig from './rsyslog-config.ts';
 
-type Parts = readonly [source: Properties, channel: Properties, sink: Properties];
-
-/** Flume's file channel would need over a minute a run for all the lines. */
-const FLUME_FILE_SHARE = 1 / 8;
+const flumeFileShare = 1 / 8;
 
 const PRODUCER = {
   'kafka.producer.acks': 'all',
@@ -47,34 +44,8 @@ function consumer({ broker, name }: Topic): Properties {
   };
 }
 
-/** For Millrace or Flume. */
-function entrant(agent: Agent, mode: ChannelType | 'kafka', parts: (trial: Trial, home: string) => Parts): Entrant {
-  const onDisk = mode === 'file';
-  return {
-    agent,
-    mode,
-    onDisk,
-    sync: onDisk ? 'channel, every commit' : 'none',
-    share: agent === flume && onDisk ? FLUME_FILE_SHARE : 1,
-    start: (trial) =>
-      trial.launch(agent, (home) => {
-        const [source, c1, sink] = parts(trial, home);
-        return flumeConfig({
-          sources: { r1: { ...source, channels: 'c1' } },
-          channels: { c1 },
-          sinks: { k1: { ...sink, channel: 'c1' } },
-        });
-      }),
-  };
-}
-
-/** A file sink of Millrace syncs too. */
-function toFiles(row: Entrant): Entrant {
-  return row.agent === flume ? row : { ...row, sync: `${row.onDisk ? 'channel and ' : ''}output, every commit` };
-}
-
 export function writer(agent: Agent, type: ChannelType): Entrant {
-  return entrant(agent, type, (trial, home) => [
+  const parts = (trial: Trial, home: string): Parts => [
     taildirSource(trial.inputDir, home, LARGE_BATCHES),
     channel(type, join(home, 'c1'), LARGE_BATCHES),
     {
@@ -84,7 +55,8 @@ export function writer(agent: Agent, type: ChannelType): Entrant {
       flumeBatchSize: LARGE_BATCHES.batchSize,
       ...PRODUCER,
     },
-  ]);
+  ];
+  return oneFlowEntrant(agent, type, { toFiles: false, flumeFileShare, parts });
 }
 
 export function reader(agent: Agent, type: ChannelType): Entrant {
@@ -98,7 +70,7 @@ export function reader(agent: Agent, type: ChannelType): Entrant {
     channel(type, join(home, 'c1'), LARGE_BATCHES),
     fileRollSink(trial.outputDir, LARGE_BATCHES),
   ];
-  return toFiles(entrant(agent, type, parts));
+  return oneFlowEntrant(agent, type, { toFiles: true, flumeFileShare, parts });
 }
 
 /** Tails into files, with keys, through a Kafka channel or for comparison a memory channel. */
@@ -114,7 +86,7 @@ export function keyedRelay(agent: Agent, type: 'kafka' | 'memory'): Entrant {
     type === 'kafka' ? kafkaChannel(topicOf(trial)) : channel(type, home, LARGE_BATCHES),
     fileRollSink(trial.outputDir, LARGE_BATCHES),
   ];
-  return toFiles(entrant(agent, type, parts));
+  return oneFlowEntrant(agent, type, { toFiles: true, flumeFileShare, parts });
 }
 
 export function fluentBitWriter(storage: fluentBitConfig.Storage): Entrant {
@@ -130,20 +102,7 @@ export function fluentBitWriter(storage: fluentBitConfig.Storage): Entrant {
       'rdkafka.request.required.acks': -1,
       'rdkafka.queue.buffering.max.messages': 10_000_000,
     });
-  return {
-    agent: fluentBit,
-    mode: storage,
-    onDisk: storage === 'disk',
-    sync: storage === 'disk' ? 'buffer (storage.sync full)' : 'none',
-    start: (trial) =>
-      trial.launch(
-        fluentBit,
-        (home) =>
-          fluentBitConfig.service(storage, home) +
-          fluentBitConfig.tailInput(storage, trial.inputDir, home) +
-          output(topicOf(trial)),
-      ),
-  };
+  return fluentBitTailer(storage, (trial) => output(topicOf(trial)));
 }
 
 /** No entrant unless rsyslog has its Kafka modules, which Debian packs apart as rsyslog-kafka. */

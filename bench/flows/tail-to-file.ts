@@ -1,62 +1,31 @@
 // Entrants that tail the trial's input directory into its output directory.
 import { join } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
-import { fluentBit, flume, millrace, rsyslog } from '../agents/index.ts';
+import { flume, millrace, rsyslog } from '../agents/index.ts';
 import { directory, measureRate } from '../harness/destination.ts';
 import type { Entrant, Sample } from '../harness/job.ts';
 import type { Trial } from '../harness/trial.ts';
 import type { Input } from '../input/store.ts';
+import { fluentBitTailer, oneFlowEntrant } from './entrants.ts';
 import * as fluentBitConfig from './fluent-bit-config.ts';
-import {
-  type ChannelType,
-  channel,
-  fileRollSink,
-  flumeConfig,
-  LARGE_BATCHES,
-  type Tuning,
-  taildirSource,
-} from './flume-config.ts';
+import { type ChannelType, channel, fileRollSink, LARGE_BATCHES, type Tuning, taildirSource } from './flume-config.ts';
 import * as rsyslogConfig from './rsyslog-config.ts';
-
-/** Flume's file channel would need over a minute a run for all the lines. */
-const FLUME_FILE_SHARE = 1 / 4;
 
 /** For Millrace or Flume. */
 export function taildirEntrant(agent: Agent, type: ChannelType, tuning: Tuning): Entrant {
-  const onDisk = type === 'file';
-  const synced = [onDisk && 'channel', agent === millrace && 'output'].filter(Boolean);
-  return {
-    agent,
-    mode: type,
-    onDisk,
-    sync: synced.length > 0 ? `${synced.join(' and ')}, every commit` : 'none',
-    share: agent === flume && onDisk ? FLUME_FILE_SHARE : 1,
-    start: (trial) =>
-      trial.launch(agent, (home) =>
-        flumeConfig({
-          sources: { r1: { ...taildirSource(trial.inputDir, home, tuning), channels: 'c1' } },
-          channels: { c1: channel(type, join(home, 'c1'), tuning) },
-          sinks: { k1: { ...fileRollSink(trial.outputDir, tuning), channel: 'c1' } },
-        }),
-      ),
-  };
+  return oneFlowEntrant(agent, type, {
+    toFiles: true,
+    flumeFileShare: 1 / 4,
+    parts: (trial, home) => [
+      taildirSource(trial.inputDir, home, tuning),
+      channel(type, join(home, 'c1'), tuning),
+      fileRollSink(trial.outputDir, tuning),
+    ],
+  });
 }
 
 export function fluentBitEntrant(storage: fluentBitConfig.Storage, buffer?: string): Entrant {
-  return {
-    agent: fluentBit,
-    mode: storage,
-    onDisk: storage === 'disk',
-    sync: storage === 'disk' ? 'buffer (storage.sync full)' : 'none',
-    start: (trial) =>
-      trial.launch(
-        fluentBit,
-        (home) =>
-          fluentBitConfig.service(storage, home) +
-          fluentBitConfig.tailInput(storage, trial.inputDir, home, buffer) +
-          fluentBitConfig.fileOutput(trial.outputDir),
-      ),
-  };
+  return fluentBitTailer(storage, (trial) => fluentBitConfig.fileOutput(trial.outputDir), buffer);
 }
 
 export const rsyslogEntrant: Entrant = {

@@ -2,9 +2,10 @@
 import type { Agent } from '../agents/agent.ts';
 import { fluentBit, flume, millrace } from '../agents/index.ts';
 import type { Entrant } from '../harness/job.ts';
+import { servingMetrics } from '../harness/metrics.ts';
 import type { Trial } from '../harness/trial.ts';
 import * as fluentBitConfig from './fluent-bit-config.ts';
-import { type ChannelType, flumeConfig, type Properties } from './flume-config.ts';
+import { type ChannelType, oneFlow, type Properties } from './flume-config.ts';
 
 export type Parts = readonly [source: Properties, channel: Properties, sink: Properties];
 
@@ -13,6 +14,7 @@ export interface OneFlow {
   readonly toFiles: boolean;
   /** The part of the lines for Flume's file channel, which would need over a minute a run for all. */
   readonly flumeFileShare: number;
+  readonly servesMetrics?: boolean;
   parts(trial: Trial, home: string): Parts;
 }
 
@@ -26,15 +28,10 @@ export function oneFlowEntrant(agent: Agent, mode: ChannelType | 'kafka', flow: 
     onDisk,
     sync: synced.length > 0 ? `${synced.join(' and ')}, every commit` : 'none',
     share: agent === flume && onDisk ? flow.flumeFileShare : 1,
-    start: (trial) =>
-      trial.launch(agent, (home) => {
-        const [source, c1, sink] = flow.parts(trial, home);
-        return flumeConfig({
-          sources: { r1: { ...source, channels: 'c1' } },
-          channels: { c1 },
-          sinks: { k1: { ...sink, channel: 'c1' } },
-        });
-      }),
+    async start(trial) {
+      const launched = flow.servesMetrics ? await servingMetrics(agent, trial) : agent;
+      trial.launch(launched, (home) => oneFlow(...flow.parts(trial, home)));
+    },
   };
 }
 

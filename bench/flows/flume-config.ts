@@ -12,7 +12,8 @@ export interface Tuning {
   readonly capacity?: number;
 }
 
-export type ChannelType = 'file' | 'memory';
+export const CHANNEL_TYPES = ['file', 'memory'] as const;
+export type ChannelType = (typeof CHANNEL_TYPES)[number];
 
 export const LARGE_BATCHES: Tuning = {
   batchSize: 10_000,
@@ -33,6 +34,15 @@ export function flumeConfig(topology: Topology): string {
     }
   }
   return `${lines.join('\n')}\n`;
+}
+
+/** The config of one source, one channel and one sink. */
+export function oneFlow(source: Properties | undefined, c1: Properties, sink: Properties | undefined): string {
+  return flumeConfig({
+    sources: source ? { r1: { ...source, channels: 'c1' } } : {},
+    channels: { c1 },
+    sinks: sink ? { k1: { ...sink, channel: 'c1' } } : {},
+  });
 }
 
 export function taildirSource(inputDir: string, home: string, tuning: Tuning): Properties {

@@ -1,22 +1,15 @@
 // Entrants that listen on the trial's port, and write to its output directory.
 import { join } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
-import { flume, millrace } from '../agents/index.ts';
 import { conclude, directory } from '../harness/destination.ts';
-import type { Entrant, Job, Sample, Target } from '../harness/job.ts';
-import { memoryUnderLoad, ours, ratio } from '../harness/targets.ts';
+import type { Entrant, Job, Sample } from '../harness/job.ts';
+import { memoryUnderLoad, twiceFlume } from '../harness/targets.ts';
 import type { Trial } from '../harness/trial.ts';
 import { accessLog, type LineKind } from '../input/lines.ts';
 import type { Input } from '../input/store.ts';
 import { LOOPBACK, type Sender } from '../senders/sender.ts';
-import {
-  type ChannelType,
-  channel,
-  fileRollSink,
-  flumeConfig,
-  LARGE_BATCHES,
-  type Properties,
-} from './flume-config.ts';
+import { onEitherChannel, type Shares } from './beside-flume.ts';
+import { type ChannelType, channel, fileRollSink, LARGE_BATCHES, oneFlow, type Properties } from './flume-config.ts';
 import { taildirEntrant } from './tail-to-file.ts';
 
 export const portOf = (trial: Trial): Promise<number> => trial.port('source');
@@ -29,11 +22,11 @@ export function listenerEntrant(agent: Agent, type: ChannelType, source: string,
     async start(trial) {
       const port = await portOf(trial);
       trial.launch(agent, (home) =>
-        flumeConfig({
-          sources: { r1: { type: source, ...addressKeys(source, port), channels: 'c1' } },
-          channels: { c1: channel(type, join(home, 'c1'), LARGE_BATCHES) },
-          sinks: { k1: { ...fileRollSink(trial.outputDir, LARGE_BATCHES), channel: 'c1' } },
-        }),
+        oneFlow(
+          { type: source, ...addressKeys(source, port) },
+          channel(type, join(home, 'c1'), LARGE_BATCHES),
+          fileRollSink(trial.outputDir, LARGE_BATCHES),
+        ),
       );
     },
   };
@@ -48,16 +41,9 @@ export interface ListenerJob extends Pick<Job, 'name' | 'description'> {
   readonly source: string;
   /** What is sent. What arrives is the access log. */
   readonly kind: LineKind;
-  /** The part of `--lines` for each channel, as ours and Flume's. */
-  readonly shares: Readonly<Record<ChannelType, readonly [number, number]>>;
+  readonly shares: Shares;
   sender(input: Input): Sender;
 }
-
-const CHANNELS = ['file', 'memory'] as const;
-
-const twiceFlume: readonly Target[] = CHANNELS.map((type) =>
-  ratio(`to Flume, both on the ${type} channel`, ours(type), ({ agent, mode }) => agent === flume && mode === type, 2),
-);
 
 /** Millrace beside Flume. Their shares differ so much that start-up is left out: the clock starts with the first byte. */
 export function listenerJob({ name, description, source, kind, shares, sender }: ListenerJob): Job {
@@ -65,9 +51,7 @@ export function listenerJob({ name, description, source, kind, shares, sender }:
     name,
     description,
     unit: 'lines/s',
-    entrants: [millrace, flume].flatMap((agent, side) =>
-      CHANNELS.map((type) => listenerEntrant(agent, type, source, shares[type][side])),
-    ),
+    entrants: onEitherChannel(shares, (agent, type, share) => listenerEntrant(agent, type, source, share)),
     targets: [...twiceFlume, memoryUnderLoad],
     measure: (trial, entrant) => measure(trial, entrant, sender(trial.inputs.get(kind, trial.lines))),
   };

@@ -6,6 +6,8 @@ import type { Agent } from '../agents/agent.ts';
 /** Linux reports CPU time in hundredths of a second, whatever the kernel's own tick. */
 const TICKS_PER_SECOND = 100;
 
+export const LOG_NAME = 'console.txt';
+
 export interface Usage {
   readonly cpuSeconds: number;
   readonly peakRssMb: number;
@@ -28,7 +30,7 @@ export class AgentProcess {
     const configFile = join(home, 'agent.conf');
     writeFileSync(configFile, config);
     this.#name = agent.name;
-    this.#logFile = join(home, 'console.txt');
+    this.#logFile = join(home, LOG_NAME);
 
     const [executable, ...args] = agent.command(program, configFile);
     const env = { ...process.env, HOME: home, XDG_STATE_HOME: undefined };

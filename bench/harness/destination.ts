@@ -1,7 +1,9 @@
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Tally } from '../input/tally.ts';
+import type { Reader } from '../stores/readers.ts';
 import type { Sample } from './job.ts';
+import { committed, METRICS_POLL_MS } from './metrics.ts';
 import type { Trial } from './trial.ts';
 
 /** Where lines arrive: watched cheaply while the clock runs, and read in full afterwards. */
@@ -30,6 +32,20 @@ export function directory(dir: string): Destination {
       for (const file of filesUnder(dir)) {
         await tally.addStream(createReadStream(file, { highWaterMark: 1 << 20 }));
       }
+      return tally;
+    },
+  };
+}
+
+/** Files of a size that cannot be foretold. Progress is what the sink has committed, so the agent must serve metrics. */
+export function encodedFiles(trial: Trial, reader: Reader, files = () => filesUnder(trial.outputDir)): Destination {
+  return {
+    pollMs: METRICS_POLL_MS,
+    progress: () => committed(trial, 'Take'),
+    goal: (sent) => sent.lines,
+    async read() {
+      const tally = new Tally();
+      for (const file of files()) await reader(file, tally);
       return tally;
     },
   };

@@ -1,4 +1,4 @@
-import { millrace } from '../agents/index.ts';
+import { flume, millrace } from '../agents/index.ts';
 import type { Entrant, Finisher, Sample, Target, Unit } from './job.ts';
 
 /** Picks rows of a job's table. */
@@ -26,6 +26,15 @@ export function ratio(description: string, subject: Rows, rivals: Rows, limit: n
     },
   };
 }
+
+export const twiceFlume: readonly Target[] = ['file', 'memory'].map((mode) =>
+  ratio(
+    `to Flume, both on the ${mode} channel`,
+    ours(mode),
+    (rival) => rival.agent === flume && rival.mode === mode,
+    2,
+  ),
+);
 
 /** A ceiling for one figure of our run on the file channel. */
 export function ceiling(description: string, limit: number, unit: Unit, figure: keyof Sample = 'value'): Target {

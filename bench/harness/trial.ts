@@ -6,7 +6,7 @@ import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../agents/agent.ts';
 import type { Input, InputStore } from '../input/store.ts';
-import { AgentProcess, type Usage } from './agent-process.ts';
+import { AgentProcess, LOG_NAME, type Usage } from './agent-process.ts';
 import type { Services } from './services.ts';
 
 const STALL_SECONDS = 60;
@@ -62,7 +62,7 @@ export class Trial {
   launch(agent: Agent, config: (home: string) => string): void {
     // What the last trial left for the disk to do must not slow this one.
     if (this.#processes.length === 0) execFileSync('sync', ['-f', this.#dir]);
-    const home = join(this.#dir, `agent-${this.#processes.length + 1}`);
+    const home = this.#home(this.#processes.length);
     this.#processes.push(new AgentProcess(agent, config(home), home));
   }
 
@@ -110,8 +110,18 @@ export class Trial {
     return Math.max(...this.#processes.map((running) => running.rssMb()));
   }
 
+  /** Where the first agent's standard output and error go. */
+  get logFile(): string {
+    return join(this.#home(0), LOG_NAME);
+  }
+
+  /** Kills the agents. A later launch has the first one's directory, and starts the clock again. */
   async stop(): Promise<void> {
-    await Promise.all(this.#processes.map((running) => running.kill()));
+    await Promise.all(this.#processes.splice(0).map((running) => running.kill()));
+  }
+
+  #home(index: number): string {
+    return join(this.#dir, `agent-${index + 1}`);
   }
 }
 

@@ -20,7 +20,7 @@ export class Tally {
   }
 
   /** Adds every line of a file, a pipe or a socket. */
-  async addStream(chunks: AsyncIterable<Buffer>): Promise<void> {
+  async addStream(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
     let rest: Buffer = Buffer.alloc(0);
     for await (const chunk of chunks) {
       const data = Buffer.concat([rest, chunk]);

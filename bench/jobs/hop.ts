@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
-import { fluentBit, flume, millrace } from '../agents/index.ts';
+import { fluentBit } from '../agents/index.ts';
+import { onEitherChannel } from '../flows/beside-flume.ts';
 import { fileOutput, type Storage, section, service, tailInput } from '../flows/fluent-bit-config.ts';
-import { type ChannelType, channel, flumeConfig, LARGE_BATCHES, taildirSource } from '../flows/flume-config.ts';
+import { type ChannelType, channel, LARGE_BATCHES, oneFlow, taildirSource } from '../flows/flume-config.ts';
 import { listenerEntrant, portOf } from '../flows/port-to-file.ts';
 import { fluentBitEntrant, shipBacklog } from '../flows/tail-to-file.ts';
 import type { Entrant, Job } from '../harness/job.ts';
-import { throughputTargets } from '../harness/targets.ts';
+import { memoryUnderLoad, throughputTargets, twiceFlume } from '../harness/targets.ts';
 import type { Trial } from '../harness/trial.ts';
 import { accessLog } from '../input/lines.ts';
 import { LOOPBACK, openSockets } from '../senders/sender.ts';
@@ -19,19 +20,18 @@ async function untilListening(trial: Trial): Promise<void> {
   socket.destroy();
 }
 
-function avroEntrant(agent: Agent, type: ChannelType): Entrant {
-  const receiver = listenerEntrant(agent, type, 'avro', agent === flume && type === 'file' ? FLUME_FILE_SHARE : 1);
+function rpcEntrant(protocol: 'avro' | 'thrift', agent: Agent, type: ChannelType, share: number): Entrant {
+  const receiver = listenerEntrant(agent, type, protocol, share);
   return {
     ...receiver,
     async start(trial) {
       await receiver.start(trial);
       await untilListening(trial);
-      const avro = { type: 'avro', hostname: LOOPBACK, port: await portOf(trial) };
+      const sink = { type: protocol, hostname: LOOPBACK, port: await portOf(trial) };
       trial.launch(agent, (home) =>
-        flumeConfig({
-          sources: { r1: { ...taildirSource(trial.inputDir, home, LARGE_BATCHES), channels: 'c1' } },
-          channels: { c1: channel(type, join(home, 'c1'), LARGE_BATCHES) },
-          sinks: { k1: { ...avro, 'batch-size': LARGE_BATCHES.batchSize, channel: 'c1' } },
+        oneFlow(taildirSource(trial.inputDir, home, LARGE_BATCHES), channel(type, join(home, 'c1'), LARGE_BATCHES), {
+          ...sink,
+          'batch-size': LARGE_BATCHES.batchSize,
         }),
       );
     },
@@ -72,10 +72,20 @@ export const hop: Job = {
   description: 'an access log, through two agents with a channel each, to a file',
   unit: 'lines/s',
   entrants: [
-    ...[millrace, flume].flatMap((agent) => [avroEntrant(agent, 'file'), avroEntrant(agent, 'memory')]),
+    ...onEitherChannel({ file: [1, FLUME_FILE_SHARE], memory: [1, 1] }, (...row) => rpcEntrant('avro', ...row)),
     forwardEntrant('disk'),
     forwardEntrant('memory'),
   ],
   targets: throughputTargets(1.5),
   measure: (trial, entrant) => shipBacklog(trial, entrant, trial.inputs.get(accessLog, trial.lines)),
+};
+
+export const thriftHop: Job = {
+  ...hop,
+  name: 'thrift-hop',
+  description: 'hop with the thrift sink and source',
+  entrants: onEitherChannel({ file: [1 / 2, 1 / 50], memory: [1 / 2, 1 / 2] }, (...row) =>
+    rpcEntrant('thrift', ...row),
+  ),
+  targets: [...twiceFlume, memoryUnderLoad],
 };

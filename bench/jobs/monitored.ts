@@ -3,11 +3,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Agent } from '../agents/agent.ts';
 import { millrace } from '../agents/index.ts';
 import { LARGE_BATCHES } from '../flows/flume-config.ts';
 import { shipBacklog, taildirEntrant } from '../flows/tail-to-file.ts';
 import type { Entrant, Job } from '../harness/job.ts';
+import { servingMetrics } from '../harness/metrics.ts';
 import { ours, ratio } from '../harness/targets.ts';
 import type { Trial } from '../harness/trial.ts';
 import { accessLog } from '../input/lines.ts';
@@ -22,18 +22,7 @@ const watched: Entrant = {
   ...plain,
   mode: 'watched',
   async start(trial) {
-    const monitoring = ['type=http', 'host=127.0.0.1', `port=${await trial.port('metrics')}`];
-    const flags = [
-      '--ui',
-      '0',
-      '--state-dir',
-      stateDirOf(trial),
-      ...monitoring.map((each) => `-Dflume.monitoring.${each}`),
-    ];
-    const agent: Agent = {
-      ...millrace,
-      command: (program, config) => [...millrace.command(program, config), ...flags],
-    };
+    const agent = await servingMetrics(millrace, trial, '--ui', '0', '--state-dir', stateDirOf(trial));
     await taildirEntrant(agent, 'file', LARGE_BATCHES).start(trial);
   },
 };

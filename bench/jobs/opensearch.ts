@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { millrace } from '../agents/index.ts';
-import { channel, flumeConfig, LARGE_BATCHES, taildirSource } from '../flows/flume-config.ts';
+import { channel, LARGE_BATCHES, oneFlow, taildirSource } from '../flows/flume-config.ts';
 import { taildirEntrant } from '../flows/tail-to-file.ts';
 import { type Destination, measureRate } from '../harness/destination.ts';
 import type { Entrant, Job } from '../harness/job.ts';
@@ -65,11 +65,11 @@ const entrant: Entrant = {
   async start(trial) {
     const sink = { type: 'opensearch', hostNames: await urlOf(trial), indexName: INDEX, indexNameBuilder: 'simple' };
     trial.launch(millrace, (home) =>
-      flumeConfig({
-        sources: { r1: { ...taildirSource(trial.inputDir, home, LARGE_BATCHES), channels: 'c1' } },
-        channels: { c1: channel('file', join(home, 'c1'), LARGE_BATCHES) },
-        sinks: { k1: { ...sink, channel: 'c1' } },
-      }),
+      oneFlow(
+        taildirSource(trial.inputDir, home, LARGE_BATCHES),
+        channel('file', join(home, 'c1'), LARGE_BATCHES),
+        sink,
+      ),
     );
   },
 };

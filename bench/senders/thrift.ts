@@ -23,7 +23,7 @@ export function thriftSender(input: Input, { connections, linesAtOnce }: Load): 
 }
 
 /** An answer is short, and ends with its status and a stop. */
-function isAnswered(heard: string): boolean {
+export function isAnswered(heard: string): boolean {
   if (heard.length !== 4 + heard.charCodeAt(3)) return false;
   if (heard.endsWith(`\0${STOP}`)) return true;
   throw new Error('the agent did not answer OK');

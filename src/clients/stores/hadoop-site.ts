@@ -58,19 +58,37 @@ export async function readHadoopSite(
 }
 
 async function parseSite(text: string, path: string): Promise<[string, string][]> {
-  const { XMLParser, XMLValidator } = await import('fast-xml-parser');
-  const verdict = XMLValidator.validate(text);
-  if (verdict !== true) throw new MalformedError(`${path} is not well-formed XML, at line ${verdict.err.line}`);
-  const options = { parseTagValue: false, removeNSPrefix: true, isArray: (tag: string) => tag === 'property' };
-  const { configuration } = new XMLParser(options).parse(text);
+  const configuration = await parseXml(text, path);
   // What it would bring in might be the very address, and going on without it might write to the wrong place.
   if (configuration?.include !== undefined) {
     throw new MalformedError(
       `${path} uses XInclude, which is not supported. Put a copy without it in the -c directory`,
     );
   }
-  const found: { name?: unknown; value?: unknown }[] = configuration?.property ?? [];
-  return found.flatMap(({ name, value }) =>
+  return (configuration?.property ?? []).flatMap(({ name, value }) =>
     typeof name === 'string' && typeof value === 'string' ? [[name, value] as [string, string]] : [],
   );
+}
+
+interface Configuration {
+  readonly include?: unknown;
+  readonly property?: readonly { name?: unknown; value?: unknown }[];
+}
+
+async function parseXml(text: string, path: string): Promise<Configuration | undefined> {
+  const { XMLParser, XMLValidator } = await import('fast-xml-parser');
+  const verdict = XMLValidator.validate(text);
+  if (verdict !== true) throw new MalformedError(`${path} is not well-formed XML, at line ${verdict.err.line}`);
+  const parser = new XMLParser({
+    parseTagValue: false,
+    removeNSPrefix: true,
+    // Without it, a reference such as &#47; stays as it is written.
+    htmlEntities: true,
+    isArray: (tag) => tag === 'property',
+  });
+  try {
+    return parser.parse(text).configuration;
+  } catch (cause) {
+    throw new MalformedError(`${path} cannot be read as XML`, { cause });
+  }
 }

@@ -91,9 +91,12 @@ export async function newestLetters<T extends { time: string }>(
 
 function parseLetter(line: Buffer): DeadLetter | undefined {
   try {
-    const letter: DeadLetter = JSON.parse(line.toString());
-    const texts = [letter.time, letter.component, letter.reason, letter.body ?? letter.bodyBase64];
-    return [...texts, ...Object.values(letter.headers)].every((text) => typeof text === 'string') ? letter : undefined;
+    const { time, component, reason, headers, body, bodyBase64 }: DeadLetter = JSON.parse(line.toString());
+    const content = body === undefined ? { bodyBase64 } : { body };
+    const texts = [time, component, reason, ...Object.values(content), ...Object.values(headers)];
+    const isWhole =
+      typeof headers === 'object' && !Array.isArray(headers) && texts.every((text) => typeof text === 'string');
+    return isWhole ? { time, component, reason, headers, ...content } : undefined;
   } catch {
     return undefined;
   }

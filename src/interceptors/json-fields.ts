@@ -41,7 +41,7 @@ export default defineComponent({
     const fields = new Map(timestamp ? [...headers, ['timestamp', timestamp]] : headers);
     const names = [...fields.keys()];
     const scanner = new JsonScanner({ paths: [...fields.values()] });
-    const readTime = (text: string): number => timestampFormat(text, timeZone);
+    const readTime = (text: string): number => timestampFormat.read(text, timeZone);
     return {
       intercept(batch, reject) {
         const failures = new Map<number, string>();
@@ -55,7 +55,7 @@ export default defineComponent({
             if (preserveExisting && batch.header(index, 'timestamp') !== undefined) return;
             failures.set(index, `The field ${timestamp.join('.')} is not a time in the timestampFormat`);
           };
-          columns[names.length - 1] = toMillis(columns[names.length - 1], readTime, unreadable);
+          columns[names.length - 1] = toMillis(columns[names.length - 1], readTime, unreadable, timestampFormat.scale);
         }
         const output = names.reduce(
           (all, name, field) => setHeader(all, name, columns[field], preserveExisting),

@@ -7,6 +7,7 @@ import { JsonScanner } from '../formats/json-scanner.ts';
 import { headerMembers, writeJsonString } from '../formats/json-writer.ts';
 
 const [SPACE, CLOSE, ...LINE_BREAKS] = Buffer.from(' }\n\r');
+const MAX_LOOPED_BYTES = 256;
 
 type Write = (out: ByteWriter, index: number) => void;
 
@@ -55,11 +56,14 @@ function label(name: string): string {
 function bodyWriter(bodies: Slices, field: string, embedJson: boolean): Write {
   const [plain, base64] = [field, `${field}Base64`].map((name) => Buffer.from(`},${label(name)}`));
   const scanner = embedJson ? new JsonScanner() : undefined;
+  const copy = copierFrom(bodies.bytes);
   return (out, index) => {
     const before = out.length;
     out.bytes(plain);
-    if (scanner && !scanner.scan(bodies, index)) writeOnOneLine(out, bodies.bytes, scanner.start, scanner.end);
-    else if (!writeJsonString(out, bodies, index)) {
+    if (scanner && !scanner.scan(bodies, index)) {
+      copy(out, scanner.start, scanner.end);
+      if (scanner.hasLineBreak) blankLineBreaks(out.buffer.subarray(before, out.length));
+    } else if (!writeJsonString(out, bodies, index)) {
       out.length = before;
       out.bytes(base64);
       out.text(`"${bodies.at(index).toString('base64')}"`);
@@ -67,11 +71,27 @@ function bodyWriter(bodies: Slices, field: string, embedJson: boolean): Write {
   };
 }
 
+/** For a line of a usual length, a loop over words beats a native copy and the view that it needs. */
+function copierFrom(bytes: Buffer): (out: ByteWriter, start: number, end: number) => void {
+  const wordsOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+  const source = wordsOf(bytes);
+  let [target, targetWords] = [bytes, source];
+  return (out, start, end) => {
+    if (end - start > MAX_LOOPED_BYTES) return out.bytes(bytes, start, end);
+    out.reserve(end - start);
+    if (out.buffer !== target) [target, targetWords] = [out.buffer, wordsOf(out.buffer)];
+    const words = targetWords;
+    let from = start;
+    let to = out.length;
+    for (; from + 4 <= end; from += 4, to += 4) words.setInt32(to, source.getInt32(from, true), true);
+    for (; from < end; from++, to++) words.setUint8(to, source.getUint8(from));
+    out.length = to;
+  };
+}
+
 /** In valid JSON, a line break is only ever a blank between tokens. */
-function writeOnOneLine(out: ByteWriter, json: Buffer, start: number, end: number): void {
-  out.bytes(json, start, end);
-  const copy = out.buffer.subarray(out.length - (end - start), out.length);
+function blankLineBreaks(json: Buffer): void {
   for (const lineBreak of LINE_BREAKS) {
-    for (let at = copy.indexOf(lineBreak); at !== -1; at = copy.indexOf(lineBreak, at + 1)) copy[at] = SPACE;
+    for (let at = json.indexOf(lineBreak); at !== -1; at = json.indexOf(lineBreak, at + 1)) json[at] = SPACE;
   }
 }

@@ -7,6 +7,15 @@ import { parseTimeZone, type TimeZone } from '../../formats/time-zones.ts';
 /** Gives milliseconds since 1970, or NaN. */
 export type TimeReader = (text: string, zone: TimeZone) => number;
 
+/** The power of ten that turns a number of this size into milliseconds. */
+type Scale = (size: number) => number;
+
+export interface TimeFormat {
+  readonly read: TimeReader;
+  /** Set if the format reads numbers. */
+  readonly scale?: Scale;
+}
+
 export const TIME_ZONE = setting.custom(
   "The zone of dates that name none. The default is the process's.",
   'time zone',
@@ -21,15 +30,21 @@ const UNITS = new Map(Object.entries({ seconds: 3, millis: 0, micros: -3, nanos:
 const DECIMAL = /^(-?\d+)(?:\.(\d+))?(?:[eE]([+-]?\d{1,2}))?$/;
 const EXACT_INTEGER = /^\d{1,15}$/;
 const LATEST_MS = 8.64e15;
+/** Any number of milliseconds with this many digits is a time. */
+const SAFE_DIGITS = 15;
+const ZERO = 0x30;
+
+/** Each unit is taken for the sizes that put it between 1973 and the year 5138. */
+const bySize: Scale = (size) => (size < 1e11 ? 3 : size < 1e14 ? 0 : size < 1e17 ? -3 : -6);
 
 /** Reads `auto`, the name of a unit, or a date pattern. */
-export function parseTimeFormat(format: string): TimeReader {
+export function parseTimeFormat(format: string): TimeFormat {
   const power = UNITS.get(format.toLowerCase());
-  if (power !== undefined) return (text) => scaled(text, power);
-  if (format.toLowerCase() === 'auto') return automaticReader();
+  if (power !== undefined) return { read: (text) => scaled(text, power), scale: () => power };
+  if (format.toLowerCase() === 'auto') return { read: automaticReader(), scale: bySize };
   const pattern = new DatePattern(format);
   if (pattern.ignoresMonth) throw new Error(IGNORES_MONTH);
-  return (text, zone) => pattern.parse(text, zone);
+  return { read: (text, zone) => pattern.parse(text, zone) };
 }
 
 function scaled(text: string, power: number): number {
@@ -53,11 +68,7 @@ function automaticReader(): TimeReader {
   const patterns = sources.map((source) => new DatePattern(source));
   let latest = patterns[0];
   return (text, zone) => {
-    if (text[4] !== '-') {
-      // Each unit is taken for the sizes that put it between 1973 and the year 5138.
-      const size = Math.abs(Number(text));
-      return scaled(text, size < 1e11 ? 3 : size < 1e14 ? 0 : size < 1e17 ? -3 : -6);
-    }
+    if (text[4] !== '-') return scaled(text, bySize(Math.abs(Number(text))));
     const instant = latest.parse(text, zone);
     if (!Number.isNaN(instant)) return instant;
     latest = patterns.find((pattern) => !Number.isNaN(pattern.parse(text, zone))) ?? latest;
@@ -66,7 +77,12 @@ function automaticReader(): TimeReader {
 }
 
 /** A column of times as milliseconds. `unreadable` hears of each value that is no time. */
-export function toMillis(times: Slices, read: (text: string) => number, unreadable: (index: number) => void): Slices {
+export function toMillis(
+  times: Slices,
+  read: (text: string) => number,
+  unreadable: (index: number) => void,
+  scale?: Scale,
+): Slices {
   const column = new SlicesBuilder({ expectedCount: times.count, expectedBytes: 13 * times.count });
   let [previous, instant] = [-1, Number.NaN];
   for (let i = 0; i < times.count; i++) {
@@ -74,6 +90,7 @@ export function toMillis(times: Slices, read: (text: string) => number, unreadab
       column.addAbsent();
       continue;
     }
+    if (scale && addWholeNumber(column, times, i, scale)) continue;
     // Neighbouring events often have the same time.
     if (previous < 0 || !areEqual(times, previous, i)) instant = read(times.text(i) ?? '');
     previous = i;
@@ -82,6 +99,24 @@ export function toMillis(times: Slices, read: (text: string) => number, unreadab
     else column.addText(String(instant));
   }
   return column.finish();
+}
+
+/** Plain digits become milliseconds by gaining zeros or losing their end. Says whether the value was such. */
+function addWholeNumber(column: SlicesBuilder, { bytes, starts, ends }: Slices, index: number, scale: Scale): boolean {
+  const start = starts[index];
+  const end = ends[index];
+  let size = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit < 0 || digit > 9) return false;
+    size = size * 10 + digit;
+  }
+  const length = end - start + scale(size);
+  if (size === 0 || bytes[start] === ZERO || length < 1 || length > SAFE_DIGITS) return false;
+  column.writer.bytes(bytes, start, Math.min(end, start + length));
+  for (let count = end - start; count < length; count++) column.writer.byte(ZERO);
+  column.endValue();
+  return true;
 }
 
 function areEqual({ bytes, starts, ends }: Slices, a: number, b: number): boolean {

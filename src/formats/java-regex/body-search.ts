@@ -1,5 +1,6 @@
 import { isAscii } from 'node:buffer';
 import { NEWLINE, type Slices } from '../../core/slices.ts';
+import { BodyDecoder, toBytePlaces } from './body-text.ts';
 import type { Program, Programs } from './program.ts';
 
 /** Small enough for the young generation, where a string costs a third of what a large one does. */
@@ -66,6 +67,7 @@ export class BodySearch {
     while (after < count && starts[after] >= ends[after - 1] && ends[after] - from <= WINDOW_BYTES) after++;
     let window: string | undefined;
     let allAscii = true;
+    let decoder: BodyDecoder | undefined;
     /** Where the next match in the window ends. */
     let hit = 0;
     for (let i = first; i < after; i++) {
@@ -77,7 +79,8 @@ export class BodySearch {
       const start = starts[i] - from;
       const end = ends[i] - from;
       if (!allAscii && NOT_ASCII.test(window.slice(start, end))) {
-        const text = bytes.toString('utf8', starts[i], ends[i]);
+        decoder ??= new BodyDecoder(bytes, this.#words, ends[after - 1]);
+        const text = decoder.text(starts[i], ends[i]);
         this.#finish(this.#search(unicode, text), text);
       } else if (this.#searchesWindows) {
         if (hit <= start) {
@@ -139,37 +142,12 @@ export class BodySearch {
     const first = firstMatch[index];
     if (found > 0 && width > 0) {
       const start = this.#bodies.starts[index];
-      const offsets = decoded === undefined ? undefined : byteOffsets(this.#bodies, index, decoded);
-      for (let at = first * width, end = at + found * width; at < end; at++) {
-        if (spans[at] >= 0) spans[at] = offsets ? offsets[spans[at]] : start + spans[at];
-      }
+      const from = first * width;
+      const to = from + found * width;
+      if (decoded !== undefined) toBytePlaces(spans, from, to, decoded, this.#bodies, index);
+      else for (let at = from; at < to; at++) if (spans[at] >= 0) spans[at] += start;
     }
     firstMatch[index + 1] = first + found;
     this.next = index + 1;
   }
-}
-
-const reusedOffsets = new Int32Array(4096);
-
-/** Where each UTF-16 unit of a body's text begins in the buffer, and where the last one ends. */
-function byteOffsets({ bytes, starts, ends }: Slices, index: number, text: string): Int32Array {
-  const offsets = text.length < reusedOffsets.length ? reusedOffsets : new Int32Array(text.length + 1);
-  let at = starts[index];
-  for (let i = 0; i < text.length; i++) {
-    const unit = text.charCodeAt(i);
-    offsets[i] = at;
-    if (unit < 0x80) at += 1;
-    else if (unit < 0x800 || (unit >= 0xd800 && unit < 0xe000)) at += 2;
-    else at += unit === 0xfffd ? replacedLength(bytes, at, ends[index]) : 3;
-  }
-  offsets[text.length] = at;
-  return offsets;
-}
-
-/** How many bytes one U+FFFD stands for: a lone byte, the start of a longer character, or U+FFFD itself. */
-function replacedLength(bytes: Buffer, at: number, end: number): number {
-  let length = 1;
-  if (bytes[at] < 0xe0 || bytes[at] > 0xf4) return length;
-  while (length < 3 && at + length < end && bytes.toString('utf8', at, at + length + 1).length === 1) length++;
-  return length;
 }

@@ -1,6 +1,7 @@
 import { describeError } from '../core/errors.ts';
 import type { Event } from '../core/event.ts';
 import type { Selector } from '../core/selector.ts';
+import { eventViews } from './event-views.ts';
 
 /** A selector that asks a function for each event's channels. */
 export function selectEach(each: (event: Event) => string | readonly string[], channels: readonly string[]): Selector {
@@ -16,9 +17,10 @@ export function selectEach(each: (event: Event) => string | readonly string[], c
       const indexes = new Map(channels.map((channel) => [channel, [] as number[]]));
       const rejected: { index: number; reason: string }[] = [];
       let unrouted = 0;
+      const eventAt = eventViews(batch);
       for (let index = 0; index < batch.count; index++) {
         try {
-          const chosen = choose(batch.event(index));
+          const chosen = choose(eventAt(index));
           if (chosen.size === 0) unrouted++;
           for (const channel of chosen) indexes.get(channel)?.push(index);
         } catch (error) {

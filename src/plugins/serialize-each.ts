@@ -2,14 +2,16 @@ import { ByteWriter } from '../core/byte-writer.ts';
 import { describeError } from '../core/errors.ts';
 import type { Event } from '../core/event.ts';
 import type { Encoder, Serializer } from '../core/serializer.ts';
+import { eventViews } from './event-views.ts';
 
 /** A serializer that asks a function for each event's bytes. */
 export function serializeEach(each: (event: Event) => string | Uint8Array): Serializer {
   const encode: Encoder['encode'] = (batch, reject) => {
     const writer = new ByteWriter(batch.bodies.byteLength);
+    const eventAt = eventViews(batch);
     for (let index = 0; index < batch.count; index++) {
       try {
-        const record = each(batch.event(index));
+        const record = each(eventAt(index));
         if (typeof record === 'string') writer.text(record);
         else if (record instanceof Uint8Array) writer.bytes(record);
         else throw new TypeError('The result must be a string, a Buffer or a Uint8Array');

@@ -2,6 +2,7 @@ import type { Batch } from '../core/batch.ts';
 import type { Event } from '../core/event.ts';
 import type { Sink } from '../core/sink.ts';
 import { unlessAborted } from '../core/waiting.ts';
+import { eventViews } from './event-views.ts';
 import type { WriteFunction } from './functions.ts';
 
 /** A sink that calls a function with up to `batchSize` events at a time. */
@@ -15,7 +16,8 @@ export function writeEvents(write: WriteFunction<unknown>, { batchSize }: { read
     async write(delivery) {
       const places = new Map<Event, [Batch, number]>();
       for (const { batch } of delivery.runs) {
-        for (let index = 0; index < batch.count; index++) places.set(batch.event(index), [batch, index]);
+        const eventAt = eventViews(batch);
+        for (let index = 0; index < batch.count; index++) places.set(eventAt(index), [batch, index]);
       }
       const reject = (event: Event, reason: string): void => {
         const place = places.get(event);

@@ -21,7 +21,7 @@ export function sourceEntrants(source: (trial: Trial, home: string, agent: Agent
   );
 }
 
-export const noSlowerThanFlume: readonly Target[] = [
-  ratio('to Flume, both on the memory channel', ours('memory'), anyPeer, 1),
+export const twiceFlume: readonly Target[] = [
+  ratio('to Flume, both on the memory channel', ours('memory'), anyPeer, 2),
   memoryUnderLoad,
 ];

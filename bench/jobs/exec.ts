@@ -1,4 +1,4 @@
-import { noSlowerThanFlume, sourceEntrants } from '../flows/source-to-file.ts';
+import { sourceEntrants, twiceFlume } from '../flows/source-to-file.ts';
 import type { Job } from '../harness/job.ts';
 import { tail } from './tail.ts';
 
@@ -11,6 +11,6 @@ export const exec: Job = {
     shell: '/bin/sh -c',
     command: `cat '${trial.inputDir}'/*.log`,
   })),
-  targets: noSlowerThanFlume,
+  targets: twiceFlume,
   measure: tail.measure,
 };

@@ -1,7 +1,7 @@
 import { millrace } from '../agents/index.ts';
 import { LARGE_BATCHES, type Properties, taildirSource } from '../flows/flume-config.ts';
 import { EXTRACTOR, FILTER, interceptorKeys } from '../flows/route-to-files.ts';
-import { noSlowerThanFlume, sourceEntrants } from '../flows/source-to-file.ts';
+import { sourceEntrants, twiceFlume } from '../flows/source-to-file.ts';
 import { directory, measureRate } from '../harness/destination.ts';
 import type { Job } from '../harness/job.ts';
 import { type Rewrite, rewritten } from '../input/expected.ts';
@@ -78,7 +78,7 @@ export const interceptorJobs: readonly Job[] = Object.entries(TRAITS).map(
       ...taildirSource(trial.inputDir, home, LARGE_BATCHES),
       ...interceptorKeys(...(standIn && agent !== millrace ? [standIn] : chain)),
     })).filter(({ onDisk }) => !onDisk),
-    targets: noSlowerThanFlume.slice(0, 1),
+    targets: twiceFlume.slice(0, 1),
     async measure(trial, entrant) {
       const input = trial.inputs.get(lines, trial.lines);
       const expected = rewrite ? await rewritten(input, rewrite) : input.tally;

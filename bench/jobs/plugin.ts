@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { millrace } from '../agents/index.ts';
 import { LARGE_BATCHES, taildirSource } from '../flows/flume-config.ts';
-import { noSlowerThanFlume, sourceEntrants } from '../flows/source-to-file.ts';
+import { sourceEntrants, twiceFlume } from '../flows/source-to-file.ts';
 import type { Job } from '../harness/job.ts';
 import { tail } from './tail.ts';
 
@@ -17,6 +17,6 @@ export const plugin: Job = {
     interceptors: 'i1',
     'interceptors.i1.type': agent === millrace ? PLUGIN : 'static',
   })),
-  targets: noSlowerThanFlume,
+  targets: twiceFlume,
   measure: tail.measure,
 };

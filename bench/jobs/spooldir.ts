@@ -1,4 +1,4 @@
-import { noSlowerThanFlume, sourceEntrants } from '../flows/source-to-file.ts';
+import { sourceEntrants, twiceFlume } from '../flows/source-to-file.ts';
 import { shipBacklog } from '../flows/tail-to-file.ts';
 import type { Job } from '../harness/job.ts';
 import { accessLog } from '../input/lines.ts';
@@ -10,7 +10,7 @@ export const spooldir: Job = {
   description: 'ten files from a spool directory, through a channel, to a file',
   unit: 'lines/s',
   entrants: sourceEntrants((trial) => ({ type: 'spooldir', spoolDir: trial.inputDir })),
-  targets: noSlowerThanFlume,
+  targets: twiceFlume,
   measure: (trial, entrant) => shipBacklog(trial, entrant, trial.inputs.get(accessLog, trial.lines, 10)),
 };
 

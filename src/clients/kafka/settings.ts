@@ -118,7 +118,7 @@ const CONSUMER = {
   'fetch.max.wait.ms': setting.integer('How long it waits for them.', { max: INT32.max, default: 500 }),
   'fetch.max.bytes': setting.integer('Bytes in one fetch. A larger batch still comes.', {
     ...INT32,
-    default: 4_194_304,
+    default: 2_097_152,
   }),
   'max.partition.fetch.bytes': setting.integer('The same for each partition.', { ...INT32, default: 1_048_576 }),
   'metadata.max.age.ms': setting.integer('How soon new topics and partitions are found.', { min: 100, default: 5000 }),

@@ -80,7 +80,9 @@ export class KafkaSource implements Source {
     this.#claims.set(stream, claim);
     const { batches, malformed, offsetAfter } = eventsOf(chunk, this.#options.avro, labelFor(claim, this.#options));
     if (malformed) await feed.reject(malformed, NOT_AVRO);
-    if (batches.length > 0) return void (await feed.send(batches, { origin: { stream, offsetAfter } }));
+    // One copy here spares one in the channel and one in the sink, and lets go of the fetched bytes.
+    const lines = batches.map((batch) => batch.asLines());
+    if (lines.length > 0) return void (await feed.send(lines, { origin: { stream, offsetAfter } }));
     const isFirst = chunk.from === to;
     const ended = isFirst ? [...feed.positions().keys()].filter((old) => old.startsWith(prefix) && old !== stream) : [];
     await feed.record([{ stream, offset: to }], ended);

@@ -1,6 +1,7 @@
 import type { Batch } from '../../core/batch.ts';
 import type { Log } from '../../core/log.ts';
 import { encodeAvroHeads } from '../../formats/avro-event.ts';
+import { recordBounds } from '../../formats/kafka/encode.ts';
 import type { Records } from '../../formats/kafka/record-batch.ts';
 import { timestampAt } from '../../formats/path-escapes/timestamps.ts';
 import { ANY_PARTITION, NOT_A_PARTITION, type Parcel } from './producer/partitioner.ts';
@@ -28,7 +29,11 @@ export function indexesBetween(from: number, to: number): Int32Array {
 }
 
 /** The records of some events, by the events' indexes. */
-export function toRecords(batch: Batch, style: RecordStyle, log: Log): Pick<Parcel, 'records' | 'partitions'> {
+export function toRecords(
+  batch: Batch,
+  style: RecordStyle,
+  log: Log,
+): Pick<Parcel, 'records' | 'bounds' | 'partitions'> {
   const headers = [...(style.headers ?? [])].flatMap(([eventName, recordName]): Records['headers'] => {
     const column = batch.column(eventName);
     return column ? [[Buffer.from(recordName), column]] : [];
@@ -39,10 +44,8 @@ export function toRecords(batch: Batch, style: RecordStyle, log: Log): Pick<Parc
   });
   const partitions = numbersIn(batch, style.partitionHeader, ANY_PARTITION, () => NOT_A_PARTITION);
   const prefixes = style.avro ? encodeAvroHeads(batch) : undefined;
-  return {
-    records: { prefixes, values: batch.bodies, keys: batch.column(KEY_HEADER), timestamps, headers },
-    partitions,
-  };
+  const records = { prefixes, values: batch.bodies, keys: batch.column(KEY_HEADER), timestamps, headers };
+  return { records, bounds: recordBounds(records), partitions };
 }
 
 function numbersIn(

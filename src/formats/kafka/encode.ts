@@ -27,19 +27,21 @@ export interface Stamp {
 
 export const NO_STAMP: Stamp = { producerId: -1n, producerEpoch: -1, baseSequence: -1, transactional: false };
 
-/** The most bytes that a record takes in a batch. */
-export function recordBound({ prefixes, values, keys, headers }: Records, index: number): number {
-  let bytes = RECORD_OVERHEAD + values.ends[index] - values.starts[index];
-  if (prefixes) bytes += prefixes.ends[index] - prefixes.starts[index];
-  if (keys) bytes += keys.ends[index] - keys.starts[index];
-  for (let h = 0; h < headers.length; h++) {
-    const column = headers[h][1];
-    bytes += HEADER_OVERHEAD + headers[h][0].length + column.ends[index] - column.starts[index];
+/** The most bytes that each record takes in a batch. */
+export function recordBounds({ prefixes, values, keys, headers }: Records): Int32Array {
+  const overhead = headers.reduce((sum, [name]) => sum + HEADER_OVERHEAD + name.length, RECORD_OVERHEAD);
+  const bounds = new Int32Array(values.count).fill(overhead);
+  for (const column of [values, prefixes, keys, ...headers.map(([, each]) => each)]) {
+    if (column) addLengths(bounds, column.starts, column.ends);
   }
-  return bytes;
+  return bounds;
 }
 
-/** One record batch, which may be a view of `room`. That needs a header's bytes and each record's `recordBound`. */
+function addLengths(sums: Int32Array, starts: Int32Array, ends: Int32Array): void {
+  for (let i = 0; i < sums.length; i++) sums[i] += ends[i] - starts[i];
+}
+
+/** One record batch, which may be a view of `room`. That needs a header's bytes and the `recordBounds`. */
 export function encodeBatch(selections: readonly Selection[], room: Buffer, stamp: Stamp, codec: Codec): Buffer {
   const writer = new RecordWriter(room);
   for (const selection of selections) writer.write(selection);
@@ -85,10 +87,24 @@ class RecordWriter {
     const prefixes = records.prefixes && new SliceCopier(records.prefixes, out);
     const keys = records.keys && new SliceCopier(records.keys, out);
     const headers = records.headers.map(([name, column]): Header => [name, new SliceCopier(column, out)]);
+    this.end = this.#writeEach(indexes, records.timestamps, keys, prefixes, values, headers);
+  }
+
+  /** Nothing follows the loop: V8 compiles it while it runs, and would throw that away at a step it has not seen. */
+  #writeEach(
+    indexes: Int32Array,
+    timestamps: Float64Array | undefined,
+    keys: SliceCopier | undefined,
+    prefixes: SliceCopier | undefined,
+    values: SliceCopier,
+    headers: readonly Header[],
+  ): number {
+    const out = this.#out;
+    const deltaOfNow = timestamps ? 0 : this.#timeDelta(this.#now);
     let at = this.end;
     for (let n = 0; n < indexes.length; n++) {
       const i = indexes[n];
-      const timeDelta = this.#timeDelta(records.timestamps, i);
+      const timeDelta = timestamps ? this.#timeDelta(timestamps[i]) : deltaOfNow;
       const offsetDelta = 2 * this.count++;
       const valueLength = values.lengthAt(i) + (prefixes ? prefixes.lengthAt(i) : 0);
       let length = 1 + varintBytes(timeDelta) + varintBytes(offsetDelta) + fieldBytes(valueLength);
@@ -107,12 +123,12 @@ class RecordWriter {
       if (headers.length > 0) at = writeHeaders(out, at, headers, i);
       else out[at++] = 0;
     }
-    this.end = at;
+    return at;
   }
 
   /** Zigzag-encoded. */
-  #timeDelta(timestamps: Float64Array | undefined, index: number): number {
-    const time = timestamps === undefined || Number.isNaN(timestamps[index]) ? this.#now : timestamps[index];
+  #timeDelta(given: number): number {
+    const time = Number.isNaN(given) ? this.#now : given;
     if (this.count === 0) this.baseTimestamp = time;
     if (time > this.maxTimestamp) this.maxTimestamp = time;
     const delta = time - this.baseTimestamp;

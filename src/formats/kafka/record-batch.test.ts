@@ -5,7 +5,7 @@ import { loadCodec, MAX_OPENED_BYTES } from '../../clients/kafka/compression.ts'
 import { MalformedError } from '../../core/errors.ts';
 import { SlicesBuilder } from '../../core/slices-builder.ts';
 import { decodeBatches } from './decode.ts';
-import { encodeBatch, NO_STAMP, recordBound } from './encode.ts';
+import { encodeBatch, NO_STAMP, recordBounds } from './encode.ts';
 import { partitionOfKey } from './murmur2.ts';
 import { ATTRIBUTE, CODECS, FIELD, HEADER_BYTES } from './record-batch.ts';
 import { scanBatches } from './scan.ts';
@@ -25,7 +25,8 @@ async function encode(rows, { codec = 'none', offset = 0, stamp = NO_STAMP, inde
     timestamps: Float64Array.from(rows, ({ time = 0 }) => time),
     headers: [[HEADER_NAME, column(rows.map(({ header }) => header))]],
   };
-  const bound = indexes.reduce((sum, index) => sum + recordBound(records, index), 0);
+  const bounds = recordBounds(records);
+  const bound = indexes.reduce((sum, index) => sum + bounds[index], 0);
   const selection = { records, indexes: Int32Array.from(indexes) };
   const batch = encodeBatch([selection], Buffer.alloc(HEADER_BYTES + bound, 'stale'), stamp, await loadCodec(codec));
   expect(batch.readBigInt64BE(FIELD.baseOffset)).toBe(0n);

@@ -1,4 +1,3 @@
-import { recordBound } from '../../../formats/kafka/encode.ts';
 import { HEADER_BYTES, type Selection } from '../../../formats/kafka/record-batch.ts';
 import type { KafkaError } from '../errors.ts';
 import type { TopicPartition } from '../topic-partition.ts';
@@ -10,6 +9,8 @@ const KNOWN_FOR_MS = 30_000;
 
 /** Records of one `send` that go to one partition. */
 export interface Part extends Selection {
+  /** The records' `recordBounds`. */
+  readonly bounds: Int32Array;
   /** Called with each number of records that are stored or rejected. */
   settle(count: number): void;
   reject(index: number, reason: string): void;
@@ -123,13 +124,11 @@ export class PartitionQueue implements TopicPartition {
     let whole = 0;
     let head: Part | undefined;
     for (const part of this.#parts) {
-      const { records, indexes } = part;
-      let taken = 0;
-      for (; taken < indexes.length && count < this.#maxCount; taken++, count++) {
-        const bytes = recordBound(records, indexes[taken]);
-        if (bound + bytes > this.#maxBytes && count > 0) break;
-        bound += bytes;
-      }
+      const { bounds, indexes } = part;
+      const fitting = countFitting(bounds, indexes, this.#maxBytes - bound);
+      const taken = Math.max(count === 0 ? 1 : 0, Math.min(fitting, this.#maxCount - count));
+      count += taken;
+      bound += sumOf(bounds, indexes, taken);
       if (taken < indexes.length) {
         if (taken > 0) head = { ...part, indexes: indexes.subarray(0, taken) };
         this.#parts[whole] = { ...part, indexes: indexes.subarray(taken) };
@@ -144,4 +143,16 @@ export class PartitionQueue implements TopicPartition {
     this.#pieces.push(piece);
     return piece;
   }
+}
+
+function countFitting(bounds: Int32Array, indexes: Int32Array, room: number): number {
+  let count = 0;
+  for (let left = room; count < indexes.length && left >= bounds[indexes[count]]; ) left -= bounds[indexes[count++]];
+  return count;
+}
+
+function sumOf(bounds: Int32Array, indexes: Int32Array, count: number): number {
+  let sum = 0;
+  for (let n = 0; n < count; n++) sum += bounds[indexes[n]];
+  return sum;
 }

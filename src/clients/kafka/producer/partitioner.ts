@@ -1,4 +1,3 @@
-import { recordBound } from '../../../formats/kafka/encode.ts';
 import { partitionOfKey } from '../../../formats/kafka/murmur2.ts';
 import { HEADER_BYTES, type Selection } from '../../../formats/kafka/record-batch.ts';
 import type { Topic } from '../topics.ts';
@@ -13,6 +12,8 @@ const STICKY_BYTES = 128 << 10;
 /** Records for one topic. */
 export interface Parcel extends Selection {
   readonly topic: string;
+  /** The records' `recordBounds`. */
+  readonly bounds: Int32Array;
   /** The partition that each record asks for, by its index. */
   readonly partitions?: Float64Array;
   reject(index: number, reason: string): void;
@@ -35,11 +36,15 @@ export class Partitioner {
 
   /** The indexes of the parcel's records, by partition. */
   split(parcel: Parcel, topic: Topic): Map<number, Int32Array> {
-    const { records, indexes, partitions } = parcel;
+    const { records, bounds, indexes, partitions } = parcel;
     const { defaultPartition = ANY_PARTITION, ignoresKeys, maxRequestBytes } = this.#options;
     const count = topic.leaders.length;
     if (defaultPartition >= count) {
       throw new Error(`defaultPartitionId is ${defaultPartition}, but topic ${topic.name} has ${count} partitions`);
+    }
+    const fits = HEADER_BYTES + largest(bounds, indexes) <= maxRequestBytes;
+    if (fits && !partitions && (count === 1 || defaultPartition !== ANY_PARTITION)) {
+      return new Map([[Math.max(0, defaultPartition), indexes]]);
     }
     const keys = ignoresKeys ? undefined : records.keys;
     const chosen = new Int32Array(indexes.length);
@@ -48,7 +53,7 @@ export class Partitioner {
     let stickyLeft = 0;
     for (let n = 0; n < indexes.length; n++) {
       const i = indexes[n];
-      const bytes = recordBound(records, i);
+      const bytes = bounds[i];
       let partition = partitions && partitions[i] !== ANY_PARTITION ? partitions[i] : defaultPartition;
       if (HEADER_BYTES + bytes > maxRequestBytes) {
         parcel.reject(i, `The record needs ${HEADER_BYTES + bytes} bytes, and max.request.size is ${maxRequestBytes}`);
@@ -81,6 +86,12 @@ export class Partitioner {
     this.#turns.set(name, turn);
     return turn;
   }
+}
+
+function largest(bounds: Int32Array, indexes: Int32Array): number {
+  let most = 0;
+  for (let n = 0; n < indexes.length; n++) most = Math.max(most, bounds[indexes[n]]);
+  return most;
 }
 
 function distribute(indexes: Int32Array, chosen: Int32Array, sizes: Int32Array): Map<number, Int32Array> {

@@ -62,8 +62,9 @@ export class Producer {
       const shares = await this.#share(parcels);
       await this.identity.enlist(shares.map(({ partition }) => partition));
       for (const { partition, parcel, indexes } of shares) {
+        const { records, bounds, reject } = parcel;
         left += indexes.length;
-        this.#sender.add(partition, { records: parcel.records, indexes, reject: parcel.reject, settle });
+        this.#sender.add(partition, { records, bounds, indexes, reject, settle });
       }
       settle(1);
       this.#flushOrLinger(parcels);

@@ -33,6 +33,8 @@ export function listenerEntrant(agent: Agent, type: ChannelType, source: string,
 }
 
 function addressKeys(source: string, port: number): Properties {
+  // Without this name, Flume makes a header with none, which its file channel cannot store.
+  if (source === 'netcatudp') return { bind: LOOPBACK, port, remoteAddress: 'sender' };
   if (source !== 'multiport_syslogtcp') return { [source.startsWith('syslog') ? 'host' : 'bind']: LOOPBACK, port };
   return { host: LOOPBACK, ports: port, batchSize: LARGE_BATCHES.batchSize, readBufferBytes: 1 << 20 };
 }

@@ -10,7 +10,7 @@ import { accessLog } from '../input/lines.ts';
 import { matching } from '../stores/readers.ts';
 
 const { batchSize } = LARGE_BATCHES;
-const SHARES: Shares = { file: [1, 1 / 20], memory: [1, 1] };
+const SHARES: Shares = { file: [1, 1 / 40], memory: [1, 1] };
 const DISCARDING = { shares: SHARES, servesMetrics: true, sink: () => ({ type: 'null', batchSize }) };
 
 const loggedPart = (line: string): string => line.slice(0, 16);

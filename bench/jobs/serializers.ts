@@ -15,8 +15,9 @@ interface Format extends Variation, Pick<Job, 'name' | 'description'> {
   prepare?(input: Input): Promise<Input>;
 }
 
-const SHARES: Shares = { file: [1 / 2, 1 / 20], memory: [1, 1] };
-const FEWER: Shares = { file: [1 / 4, 1 / 40], memory: [1 / 4, 1 / 4] };
+const SHARES: Shares = { file: [1 / 2, 1 / 40], memory: [1 / 2, 1 / 2] };
+/** Flume's hdfs sink hands each event to another thread, and manages about 30,000 a second. */
+const HDFS_SHARES: Shares = { file: [1 / 4, 1 / 50], memory: [1 / 4, 1 / 20] };
 
 /** One header that a batch shares, and one that differs for each event. */
 const withHeaders = (trial: Trial, home: string): Properties => ({
@@ -84,20 +85,20 @@ export const serializerJobs: readonly Job[] = [
     sink: hdfs({ 'hdfs.fileType': 'DataStream', serializer: 'org.apache.flume.sink.hdfs.AvroEventSerializer$Builder' }),
     prepare: asAvro,
     read: avroReader(lineOfVisit),
-    shares: FEWER,
+    shares: HDFS_SHARES,
   }),
   formatJob({
     name: 'sequence-file',
     description: 'an access log, through the hdfs sink, to a SequenceFile on the local disk',
     sink: hdfs({ 'hdfs.fileType': 'SequenceFile' }),
     read: readSequenceFile,
-    shares: { ...SHARES, memory: [1 / 2, 1 / 2] },
+    shares: HDFS_SHARES,
   }),
   formatJob({
     name: 'gzip',
     description: 'an access log, through the hdfs sink, to a gzip file on the local disk',
     sink: hdfs({ 'hdfs.fileType': 'CompressedStream', 'hdfs.codeC': 'gzip' }),
     read: readGzip,
-    shares: { ...FEWER, memory: [1 / 4, 1 / 8] },
+    shares: HDFS_SHARES,
   }),
 ];

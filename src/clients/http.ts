@@ -1,8 +1,9 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { Agent } from 'undici';
+import type { Agent, Dispatcher } from 'undici';
 import type { ComponentContext } from '../core/component.ts';
+import { ignore } from '../core/waiting.ts';
 import { type HttpClientSettings, publicUrl } from './http-settings.ts';
 import { clientTlsOptions } from './tls/index.ts';
 
@@ -29,24 +30,15 @@ export class HttpClient {
   /** Any answer resolves, whatever its status. */
   async post(url: URL, body: Buffer, maxAnswerBytes: number): Promise<HttpAnswer> {
     const { origin, pathname, search, username, password } = url;
+    const headers = username
+      ? { authorization: basic(percentDecoded(username), percentDecoded(password)), ...this.#headers }
+      : this.#headers;
     try {
-      const answer = await this.#agent.request({
-        origin,
-        path: pathname + search,
-        method: 'POST',
-        headers: username
-          ? { authorization: basic(percentDecoded(username), percentDecoded(password)), ...this.#headers }
-          : this.#headers,
-        body: this.#compresses ? await compress(body, { level: 1 }) : body,
-      });
-      const chunks: Buffer[] = [];
-      let length = 0;
-      for await (const chunk of answer.body) {
-        chunks.push(chunk);
-        length += chunk.length;
-        if (length > maxAnswerBytes) break;
-      }
-      return { status: answer.statusCode, body: Buffer.concat(chunks, Math.min(length, maxAnswerBytes)) };
+      const sent = this.#compresses ? await compress(body, { level: 1 }) : body;
+      return await this.#exchange(
+        { origin, path: pathname + search, method: 'POST', headers, body: sent },
+        maxAnswerBytes,
+      );
     } catch (cause) {
       throw new Error(`Cannot post to ${publicUrl(url)}`, { cause });
     }
@@ -55,6 +47,31 @@ export class HttpClient {
   /** Ends every connection. Requests that are under way fail. */
   close(): Promise<void> {
     return this.#agent.destroy();
+  }
+
+  /** Not undici's `request`, whose stream for each answer costs more than the rest of a small post. */
+  #exchange(request: Dispatcher.DispatchOptions, maxAnswerBytes: number): Promise<HttpAnswer> {
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let status = 0;
+      let length = 0;
+      const finish = (): void => resolve({ status, body: Buffer.concat(chunks, Math.min(length, maxAnswerBytes)) });
+      this.#agent.dispatch(request, {
+        onRequestStart: ignore,
+        onResponseStart(_controller, statusCode) {
+          status = statusCode;
+        },
+        onResponseData(controller, chunk) {
+          chunks.push(chunk);
+          length += chunk.length;
+          if (length <= maxAnswerBytes) return;
+          finish();
+          controller.abort(new Error('The answer is too long'));
+        },
+        onResponseEnd: finish,
+        onResponseError: (_controller, error) => reject(error),
+      });
+    });
   }
 }
 

@@ -117,6 +117,14 @@ test.for([
   expect(sink.agent.logged.join('\n')).not.toMatch('hunter');
 });
 
+test('goes by the status of an answer that is too long to read', async () => {
+  const server = await httpServer(({ text }) => ({ status: text === 'bad' ? 400 : 200, body: 'x'.repeat(3 << 20) }));
+  const sink = await sending({ type: 'http', endpoint: server.url });
+  await sink.deliver(['a', 'bad', 'b']);
+  expect(server.requests.map(({ text }) => text)).toEqual(['a', 'bad', 'b']);
+  expect(sink.deadLetters()).toMatchObject([{ body: 'bad' }]);
+});
+
 test('gives up on a silent server after requestTimeout, and sends again', async () => {
   const server = await httpServer(() => (server.requests.length === 1 ? undefined : {}));
   await (await sending({ type: 'http', endpoint: server.url, requestTimeout: 500 })).deliver(['a']);

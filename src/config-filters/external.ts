@@ -1,16 +1,9 @@
 import { execFile } from 'node:child_process';
 import { defineComponent } from '../core/component.ts';
 import { setting } from '../core/setting.ts';
+import { charsetSetting } from '../formats/charsets.ts';
 
 const MAX_OUTPUT_BYTES = 1 << 20;
-
-function parseCharset(name: string): string {
-  try {
-    return new TextDecoder(name).encoding;
-  } catch {
-    throw new Error('must be a known charset, such as UTF-8');
-  }
-}
 
 export default defineComponent({
   kind: 'configfilter',
@@ -22,13 +15,13 @@ export default defineComponent({
       required: true,
       secret: true,
     }),
-    charset: setting.custom('The charset of its output.', 'charset', parseCharset, { default: 'UTF-8', form: 'word' }),
+    charset: charsetSetting('The charset of its output.'),
     timeout: setting.integer('Milliseconds after which the program is killed.', { default: 30_000, min: 1 }),
   },
   create: ({ command, charset, timeout }) => ({
     async lookUp(key) {
       const [program, ...args] = command.split(/\s+/);
-      const output = new TextDecoder(charset).decode(await run(program, [...args, key], timeout));
+      const output = charset.decode(await run(program, [...args, key], timeout));
       if (output === '') throw new Error(`${program} printed nothing`);
       return output.split(/[\r\n]/, 1)[0];
     },

@@ -16,7 +16,7 @@ function partOptions() {
   return { logged, options: { log, stateDir: scratch().at('state') } };
 }
 
-export async function startChannel({ type = 'memory', ...properties } = {}) {
+async function startChannel({ type = 'memory', ...properties } = {}) {
   const channel = await createChannel(type, { ...ROOMY, ...properties }, { log() {} });
   onTestFinished(() => channel.stop());
   await channel.start();

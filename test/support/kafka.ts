@@ -35,7 +35,7 @@ export function kcat(brokers, args, input = '') {
 }
 
 /** Makes one request on a connection of its own. */
-export async function request(address, api, ...args) {
+async function request(address, api, ...args) {
   const [{ host, port }] = parseAddresses(address);
   const connection = new library.Connection('test');
   // The request that is under way fails too.

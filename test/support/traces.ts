@@ -3,7 +3,7 @@ import { ledgerLine } from './ledger.ts';
 export const JOINED = { 'multiline.continuePattern': '^\\s' };
 
 /** A ledger line with frames below it, as one event. */
-export function trace(number, frames = number % 5) {
+function trace(number, frames = number % 5) {
   return [ledgerLine(number), ...Array.from({ length: frames }, (_, frame) => `\tat ${number}.${frame}`)].join('\n');
 }
 

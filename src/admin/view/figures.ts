@@ -1,14 +1,14 @@
 import type { ComponentReport } from './report.ts';
 
-function scaled(value: number, units: readonly string[], step: number): string {
+function scaled(value: number, units: readonly string[]): string {
   let rest = value;
   let unit = 0;
-  for (; rest >= 999.5 && unit < units.length - 1; unit++) rest /= step;
+  for (; rest >= 999.5 && unit < units.length - 1; unit++) rest /= 1000;
   return `${Number(rest.toFixed(rest < 99.95 ? 1 : 0))}${units[unit]}`;
 }
 
-export const short = (count: number): string => scaled(count, ['', 'k', 'M', 'G', 'T'], 1000);
-export const bytes = (count: number): string => scaled(count, [' B', ' kB', ' MB', ' GB', ' TB'], 1000);
+export const short = (count: number): string => scaled(count, ['', 'k', 'M', 'G', 'T']);
+export const bytes = (count: number): string => scaled(count, [' B', ' kB', ' MB', ' GB', ' TB']);
 export const whole = (count: number): string => count.toLocaleString('en-US');
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 

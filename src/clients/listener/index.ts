@@ -9,7 +9,7 @@ import { bindAddress, bindFailure, plainAddress } from './address.ts';
 import type { ListenerLimits } from './settings.ts';
 
 export { plainAddress } from './address.ts';
-export { LISTENER_SETTINGS, type ListenerLimits, PORT } from './settings.ts';
+export { LISTENER_SETTINGS, PORT } from './settings.ts';
 
 /** What a protocol keeps for one socket. */
 export interface Connection {

@@ -4,7 +4,7 @@ import { type EscapeOptions, Resolver } from './resolver.ts';
 import type { HostEscape, Template } from './template.ts';
 
 export { confinePath } from './confine.ts';
-export type { EscapeOptions, Resolver } from './resolver.ts';
+export type { Resolver } from './resolver.ts';
 export { parseTemplate, type Template } from './template.ts';
 export type { Rounding } from './time-escapes.ts';
 

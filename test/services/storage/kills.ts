@@ -7,7 +7,7 @@ import { seededRandom } from '../../support/ledger.ts';
 import { rotatingWriter } from '../../support/rotating-writer.ts';
 import { tailing } from '../../taildir/setup.ts';
 
-export const KILLS = Number(process.env.KILLS ?? 3);
+const KILLS = Number(process.env.KILLS ?? 3);
 export const KILL_PATIENCE = { timeout: 120_000 + KILLS * 10_000 };
 
 /**

@@ -6,6 +6,9 @@ import { isAbsolute } from 'node:path';
 import { build } from 'rolldown';
 
 const KAFKA_LIBRARY = /[\\/]kafka[\\/]library\.ts$/;
+// Node scans a CommonJS package for its exports when it is imported, and loads all that a built-in module has.
+const REQUIRED = /^(node:(?!module)|(commander|dot-properties|fastest-levenshtein|snappy|@node-rs.crc32)$)/;
+const WRAPPER = '\0required:';
 const GROUPS = [
   {
     name: 'engine',
@@ -24,8 +27,15 @@ await build({
   platform: 'node',
   checks: { ineffectiveDynamicImport: false },
   preserveEntrySignatures: 'allow-extension',
-  external: (id) => !id.startsWith('.') && !id.startsWith('src/') && !isAbsolute(id),
   plugins: [
+    {
+      name: 'packages',
+      resolveId(id, importer, { kind }) {
+        if (!importer || id.startsWith('.') || id.startsWith('\0') || isAbsolute(id)) return null;
+        return kind === 'import-statement' && REQUIRED.test(id) ? `${WRAPPER}${id}.cjs` : { id, external: true };
+      },
+      load: (id) => (id.startsWith(WRAPPER) ? `module.exports = require('${id.slice(WRAPPER.length, -4)}');` : null),
+    },
     {
       name: 'kafka-library',
       async resolveId(id, importer) {

@@ -33,7 +33,8 @@ export class AgentProcess {
     this.#logFile = join(home, LOG_NAME);
 
     const [executable, ...args] = agent.command(program, configFile);
-    const env = { ...process.env, HOME: home, XDG_STATE_HOME: undefined };
+    // Node would parse the extra certificates before it runs any program, and no job uses them.
+    const env = { ...process.env, HOME: home, XDG_STATE_HOME: undefined, NODE_EXTRA_CA_CERTS: undefined };
     const log = openSync(this.#logFile, 'w');
     this.startedAt = performance.now();
     this.#child = spawn(executable, args, { cwd: home, env, stdio: ['ignore', log, log] });

@@ -38,6 +38,21 @@ test('keeps events, marks and out-of-order takes across a crash, and returns unc
   expect(await takeAll(recovered)).toEqual([...numbered(0, 5), ...numbered(35, 50)]);
 });
 
+test('small puts do not grow the file each time, and a stop or a recovery removes the zeros ahead', async () => {
+  const dir = scratch();
+  const channel = await channelOfFiveFrames(dir);
+  const sizeIn = (where) => fs.statSync(segmentsIn(where.at('data'))[0]).size;
+  const padded = sizeIn(dir);
+  await putAll(channel, numbered(50, 60));
+  expect(sizeIn(dir)).toBe(padded);
+  const killed = copyOf(dir);
+  const recovered = await openChannel(killed);
+  expect(sizeIn(killed)).toBeLessThan(4096);
+  expect(await takeAll(recovered)).toEqual(numbered(0, 60));
+  await channel.stop();
+  expect(sizeIn(dir)).toBeLessThan(4096);
+});
+
 test.for([
   ['cut', (bytes, at) => bytes.subarray(0, at)],
   ['zeroed', (bytes, at) => bytes.fill(0, at)],

@@ -6,7 +6,7 @@
  * one transaction: the events that it put, and a note of the ranges that it took and the marks that it changed.
  *
  * So recovery reads only the newest segment, and an older one can go once its events are taken: whatever else it said
- * is in a later snapshot. Only the newest segment is ever written, and only at its end.
+ * is in a later snapshot. Only the newest segment is ever written, and only after its last frame. Zeros may lie there.
  */
 import { randomBytes, randomUUID } from 'node:crypto';
 import { join } from 'node:path';

@@ -81,7 +81,8 @@ async function readCommits(handle: FileHandle, file: SegmentFile, log: Log, mode
   if (end < size && commits[0]?.note.snapshot?.isReserve) {
     await writeFully(handle, [Buffer.alloc(size - end)], end);
   } else if (end < size) {
-    log.info(`Cut ${size - end} bytes of an unfinished write from the end of ${file.path}`);
+    const unfinished = (await readRange(handle, end, size - end)).findLastIndex((byte) => byte !== 0) + 1;
+    if (unfinished > 0) log.info(`Cut ${unfinished} bytes of an unfinished write from the end of ${file.path}`);
     await handle.truncate(end);
   }
   await secure(handle, commits.at(-1)?.header.syncedTo ?? end, end);

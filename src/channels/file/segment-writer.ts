@@ -1,6 +1,7 @@
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { PRIVATE_FILE, syncDirectory, writeFully } from '../../core/durable-files.ts';
+import { hasCode } from '../../core/errors.ts';
 import { ignore } from '../../core/waiting.ts';
 import { FILE_HEADER } from '../../formats/frame-file.ts';
 import { encodeFrame, encodePayload, type Payload } from '../../formats/frames.ts';
@@ -19,7 +20,13 @@ interface Active {
   readonly file: FileHandle;
   readonly snapshotBytes: number;
   readonly isReserve: boolean;
+  /** Where the zeros that lie ahead of the frames end, or 0. */
+  paddedTo: number;
 }
+
+// A sync that need not record a new file size is up to twice as fast, so small puts write zeros for those after them.
+const PADDING = Buffer.alloc(64 << 10);
+const MAX_PADDED_WRITE_BYTES = 16 << 10;
 
 /**
  * Owns the end of the log. A segment whose write or sync has failed is never written again: the kernel may have dropped
@@ -33,6 +40,7 @@ export class SegmentWriter {
   #active: Active | undefined;
   #snapshotId: number;
   #lastId: number;
+  #ranOutOfSpace = false;
 
   constructor({ state, snapshotId }: Recovered, directories: Directories, maxBytes: number) {
     this.#state = state;
@@ -57,13 +65,15 @@ export class SegmentWriter {
   async open(isReserve: boolean): Promise<void> {
     const segment = this.#state.segments.at(-1);
     if (segment?.id !== this.#snapshotId) return;
-    this.#active = { segment, file: await open(segment.path, 'r+'), snapshotBytes: 0, isReserve };
+    this.#active = { segment, file: await open(segment.path, 'r+'), snapshotBytes: 0, isReserve, paddedTo: 0 };
     await syncDirectory(dirname(segment.path));
   }
 
   /** Writes and syncs frames. Returns where each ends. If it throws, none of them counts. */
   async write(frames: readonly FrameToWrite[]): Promise<{ segment: Segment; ends: number[] }> {
-    const { segment, file } = await this.#activeFor(frames.some((frame) => frame.count > 0));
+    const hasPuts = frames.some((frame) => frame.count > 0);
+    const active = await this.#activeFor(hasPuts);
+    const { segment, file } = active;
     const buffers: Buffer[] = [];
     const ends: number[] = [];
     let sequence = this.#state.nextSequence;
@@ -75,10 +85,16 @@ export class SegmentWriter {
       end += frame[0].length + payload.length;
       ends.push(end);
     }
+    if (hasPuts && end > active.paddedTo && end - segment.length < MAX_PADDED_WRITE_BYTES) {
+      const padding = PADDING.subarray(0, this.roomBytes);
+      buffers.push(padding);
+      active.paddedTo = end + padding.length;
+    }
     try {
       await writeFully(file, buffers, segment.length);
       await file.datasync();
     } catch (error) {
+      this.#ranOutOfSpace = hasCode(error, 'ENOSPC');
       await file.truncate(segment.length).catch(ignore);
       await this.close().catch(ignore);
       throw error;
@@ -111,6 +127,8 @@ export class SegmentWriter {
   async close(): Promise<void> {
     const active = this.#active;
     this.#active = undefined;
+    if (active && active.paddedTo > active.segment.length)
+      await active.file.truncate(active.segment.length).catch(ignore);
     await active?.file.close();
   }
 
@@ -129,12 +147,19 @@ export class SegmentWriter {
     }
     const isSpent = active?.isReserve && this.usedBytes >= RESERVE_SPENT_BYTES;
     if (active && !isSpent && !this.#isFull()) return active;
+    // What is left of a full disk may do for a new segment's snapshot, and not for the takes after it.
+    const reserve = !active && this.#ranOutOfSpace ? await this.#beginReserve() : undefined;
+    if (reserve) return reserve;
     return this.roll().catch(async (error) => {
-      const reserve = isSpent || !this.#active ? await this.#reserves.claim(++this.#lastId) : undefined;
-      if (reserve) return this.#begin(reserve, open(reserve.path, 'r+'), true);
-      if (!this.#active) throw error;
-      return this.#active;
+      const fallback = ((isSpent || !this.#active) && (await this.#beginReserve())) || this.#active;
+      if (!fallback) throw error;
+      return fallback;
     });
+  }
+
+  async #beginReserve(): Promise<Active | undefined> {
+    const reserve = await this.#reserves.claim(++this.#lastId);
+    return reserve && this.#begin(reserve, open(reserve.path, 'r+'), true);
   }
 
   async #begin(target: SegmentFile, opening: Promise<FileHandle>, isReserve: boolean): Promise<Active> {
@@ -159,7 +184,7 @@ export class SegmentWriter {
     const segment = { ...target, first, length };
     this.#state.segments.push(segment);
     this.#snapshotId = target.id;
-    this.#active = { segment, file, snapshotBytes: length, isReserve };
+    this.#active = { segment, file, snapshotBytes: length, isReserve, paddedTo: 0 };
     return this.#active;
   }
 }

@@ -55,11 +55,11 @@ export function listenerJob({ name, description, source, kind, shares, sender }:
     unit: 'lines/s',
     entrants: onEitherChannel(shares, (agent, type, share) => listenerEntrant(agent, type, source, share)),
     targets: [...twiceFlume, memoryUnderLoad],
-    measure: (trial, entrant) => measure(trial, entrant, sender(trial.inputs.get(kind, trial.lines))),
+    measure: (trial, entrant) => measureSending(trial, entrant, sender(trial.inputs.get(kind, trial.lines))),
   };
 }
 
-async function measure(trial: Trial, entrant: Entrant, sender: Sender): Promise<Sample> {
+export async function measureSending(trial: Trial, entrant: Entrant, sender: Sender): Promise<Sample> {
   const { tally } = trial.inputs.get(accessLog, trial.lines);
   const output = directory(trial.outputDir);
   await entrant.start(trial);

@@ -1,4 +1,5 @@
 import type { Job } from '../harness/job.ts';
+import { avroJobs } from './avro.ts';
 import { backlogJobs } from './backlog.ts';
 import { delay } from './delay.ts';
 import { exec } from './exec.ts';
@@ -47,6 +48,7 @@ export const jobs: readonly Job[] = [
   manyHeaders,
   ...flowJobs,
   library,
+  ...avroJobs,
   ...listeners,
   ...otherListeners,
   ...interceptorJobs,

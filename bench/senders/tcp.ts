@@ -58,14 +58,15 @@ export function httpSender(input: Input, { connections, linesAtOnce }: Load): Se
   return requestSender(requests, connections);
 }
 
-export function requestSender(requests: readonly Request[], connections: number): Sender {
+/** Each connection begins with the `greeting`, if there is one. */
+export function requestSender(requests: readonly Request[], connections: number, greeting?: Request): Sender {
   let next = 0;
   const converse = (socket: Socket): Promise<void> =>
     new Promise((resolve, reject) => {
       let request: Request | undefined;
       let heard = '';
       const ask = (): void => {
-        request = requests[next++];
+        request = (!request && greeting) || requests[next++];
         heard = '';
         if (request) socket.write(request.bytes);
         else resolve();

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { millrace } from '../agents/index.ts';
 import {
+  type ChannelType,
   channel,
   fileRollSink,
   flumeConfig,
@@ -16,7 +17,7 @@ import type { Trial } from '../harness/trial.ts';
 import { accessLog } from '../input/lines.ts';
 
 /** Flow `n` ships the input file `n.log`, and shares nothing with another. */
-function configOf(trial: Trial, home: string, flows: readonly number[], keys: Properties): string {
+function configOf(trial: Trial, home: string, flows: readonly number[], type: ChannelType, keys: Properties): string {
   const each = (letter: string, properties: (flow: number) => Properties): Record<string, Properties> =>
     Object.fromEntries(flows.map((flow) => [`${letter}${flow}`, properties(flow)]));
   return flumeConfig({
@@ -26,7 +27,7 @@ function configOf(trial: Trial, home: string, flows: readonly number[], keys: Pr
       ...keys,
       channels: `c${flow}`,
     })),
-    channels: each('c', (flow) => channel('file', join(home, `c${flow}`), LARGE_BATCHES)),
+    channels: each('c', (flow) => channel(type, join(home, `c${flow}`), LARGE_BATCHES)),
     sinks: each('k', (flow) => ({
       ...fileRollSink(join(trial.outputDir, `${flow}`), LARGE_BATCHES),
       channel: `c${flow}`,
@@ -34,12 +35,12 @@ function configOf(trial: Trial, home: string, flows: readonly number[], keys: Pr
   });
 }
 
-function twoFlows(name: string, what: string, keys: Properties): Job {
+function twoFlows(name: string, what: string, type: ChannelType, keys: Properties): Job {
   const entrant = (mode: string, processes: readonly (readonly number[])[]): Entrant => ({
-    ...taildirEntrant(millrace, 'file', LARGE_BATCHES),
+    ...taildirEntrant(millrace, type, LARGE_BATCHES),
     mode,
     start(trial) {
-      for (const flows of processes) trial.launch(millrace, (home) => configOf(trial, home, flows, keys));
+      for (const flows of processes) trial.launch(millrace, (home) => configOf(trial, home, flows, type, keys));
     },
   });
   return {
@@ -53,6 +54,8 @@ function twoFlows(name: string, what: string, keys: Properties): Job {
 }
 
 export const flowJobs: readonly Job[] = [
-  twoFlows('two-flows', 'tail', {}),
-  twoFlows('two-regex-flows', 'tail and extract four headers', interceptorKeys(EXTRACTOR)),
+  twoFlows('two-flows', 'tail', 'file', {}),
+  twoFlows('two-regex-flows', 'tail and extract four headers', 'file', interceptorKeys(EXTRACTOR)),
+  // With nothing to compress, nearly all the work is on the main thread.
+  twoFlows('two-memory-flows', 'extract four headers into memory channels', 'memory', interceptorKeys(EXTRACTOR)),
 ];

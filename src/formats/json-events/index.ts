@@ -2,7 +2,7 @@ import type { Batch } from '../../core/batch.ts';
 import { BatchBuilder } from '../../core/batch-builder.ts';
 import { ByteWriter } from '../../core/byte-writer.ts';
 import { MalformedError, TooLargeError } from '../../core/errors.ts';
-import { CLOSE_LIST, CLOSE_OBJECT, END, type JsonReader, OPEN_LIST, OPEN_OBJECT } from '../json-reader.ts';
+import { CLOSE_LIST, CLOSE_OBJECT, END, OPEN_LIST, OPEN_OBJECT } from '../json-reader.ts';
 import { MAX_EVENTS, tooManyEvents } from '../request-events.ts';
 import { LenientJsonReader } from './reader.ts';
 
@@ -25,13 +25,12 @@ export function readJsonEvents(bytes: Buffer, delimited = false): Batch[] {
 
 class EventReader {
   readonly builder: BatchBuilder;
-  readonly #reader: JsonReader;
-  readonly #body = new ByteWriter();
+  readonly #reader: LenientJsonReader;
   readonly #names = new Set<string>();
   /** The header names of the last event, by place. Senders repeat them, which saves decoding each again. */
   readonly #recentNames: { spelling: Buffer; name: string }[] = [];
 
-  constructor(reader: JsonReader) {
+  constructor(reader: LenientJsonReader) {
     this.#reader = reader;
     this.builder = new BatchBuilder({ expectedBytes: reader.bytes.length });
   }
@@ -39,16 +38,14 @@ class EventReader {
   readOne(): void {
     if (this.builder.count === MAX_EVENTS) throw tooManyEvents();
     const reader = this.#reader;
-    let body: Buffer = reader.bytes;
-    let [start, end, known, unknown] = [0, 0, false, false];
+    let known = false;
+    let unknown = false;
+    reader.decoded.length = 0;
     for (let more = reader.open(OPEN_OBJECT, 'an event object'); more; more = reader.more(CLOSE_OBJECT)) {
       reader.name();
       if (this.#nameIs(BODY)) {
         known = true;
-        if (!reader.scalar('a string as the body')) continue;
-        body = reader.escaped ? this.#unescaped() : reader.bytes;
-        start = reader.escaped ? 0 : reader.start;
-        end = reader.escaped ? this.#body.length : reader.end;
+        reader.text('a string as the body');
       } else if (this.#nameIs(HEADERS)) {
         known = true;
         this.#readHeaders();
@@ -61,7 +58,7 @@ class EventReader {
       // Storing an empty event would tell the sender that its data is safe.
       throw new MalformedError(`Event ${this.builder.count + 1} has neither "body" nor "headers"`);
     }
-    this.builder.body(body, start, end);
+    this.builder.body(reader.decoded.buffer, 0, reader.decoded.length);
   }
 
   #readHeaders(): void {
@@ -121,11 +118,5 @@ class EventReader {
     const writer = new ByteWriter(this.#reader.end - this.#reader.start);
     this.#reader.copyTo(writer);
     return writer.finish().toString();
-  }
-
-  #unescaped(): Buffer {
-    this.#body.length = 0;
-    this.#reader.copyTo(this.#body);
-    return this.#body.buffer;
   }
 }

@@ -51,6 +51,15 @@ test('keeps bytes that are not UTF-8', () => {
   expect([...batch].map(({ body }) => [...body])).toEqual([[0xff], [9, 0xfe]]);
 });
 
+test('reads bodies of every length around the size of its buffer, with an escape at any place', () => {
+  const bodies = Array.from(
+    { length: 1100 },
+    (_, length) => `${'é'.repeat(length >> 1)}${'"\\\n\x01'[length % 4]}${'a'.repeat(length % 7)}`,
+  );
+  expect(read(JSON.stringify(bodies.map((body) => ({ body })))).map(({ body }) => body)).toEqual(bodies);
+  for (const body of bodies) expect(read(JSON.stringify({ body }), true)).toEqual([{ headers: {}, body }]);
+});
+
 test('refuses too many header names, and too many events', () => {
   const named = Array.from({ length: 10_001 }, (_, index) => ({ headers: { [`h${index}`]: '' } }));
   expect(read(JSON.stringify(named.slice(1)))).toHaveLength(10_000);

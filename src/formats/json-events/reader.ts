@@ -1,8 +1,12 @@
+import { ByteWriter } from '../../core/byte-writer.ts';
 import { MalformedError } from '../../core/errors.ts';
 import { NEWLINE } from '../../core/slices.ts';
-import { BACKSLASH, byteTable, COLON, END, JsonReader, NULL, QUOTE, SPACE } from '../json-reader.ts';
+import { BACKSLASH, byteTable, COLON, COMMA, END, JsonReader, NULL, QUOTE, SPACE } from '../json-reader.ts';
+import { firstMarked, marksOf, WORD_BYTES, wordsOf } from '../words.ts';
 
-const [APOSTROPHE, SLASH, STAR, HASH, SEMICOLON, EQUALS, GREATER] = Buffer.from("'/*#;=>");
+const [APOSTROPHE, SLASH, STAR, HASH, SEMICOLON, EQUALS, GREATER, LETTER_U] = Buffer.from("'/*#;=>u");
+const QUOTES = 0x22222222;
+const BACKSLASHES = 0x5c5c5c5c;
 const ENDS_WORD = byteTable((character) => '/\\;#={}[]:, \t\f\r\n'.includes(character));
 
 /**
@@ -10,16 +14,37 @@ const ENDS_WORD = byteTable((character) => '/\\;#={}[]:, \t\f\r\n'.includes(char
  * for `,`. Bad input is a `MalformedError`.
  */
 export class LenientJsonReader extends JsonReader {
+  /** What `text` has read. */
+  readonly decoded: ByteWriter = new ByteWriter();
+  readonly #words: DataView;
+  #decodedWords = wordsOf(this.decoded.buffer);
   /** Remembered, so that input with few backslashes is not searched to its end for each string. */
   #nextBackslash = -1;
 
   constructor(bytes: Buffer) {
     super();
     this.reset(bytes);
+    this.#words = wordsOf(bytes);
+  }
+
+  /** Reads a scalar into `decoded`, with its escapes resolved. For `null` it returns false, and leaves that as it is. */
+  text(what: string): boolean {
+    if (this.peek() === QUOTE && this.#decodeString()) return true;
+    if (!this.scalar(what)) return false;
+    this.decoded.length = 0;
+    this.copyTo(this.decoded);
+    this.#decodedWords = wordsOf(this.decoded.buffer);
+    return true;
   }
 
   /** The next byte that is neither a blank nor in a comment, or `END`. */
   override peek(): number {
+    const byte = this.position < this.limit ? this.bytes[this.position] : SPACE;
+    // Kept this short so that it is inlined. Most JSON has no blanks between its tokens.
+    return byte > SPACE && byte !== HASH && byte !== SLASH ? byte : this.#skipBlanks();
+  }
+
+  #skipBlanks(): number {
     const { bytes } = this;
     while (this.position < bytes.length) {
       const byte = bytes[this.position];
@@ -32,7 +57,10 @@ export class LenientJsonReader extends JsonReader {
   }
 
   override more(closer: number): boolean {
-    return (this.take(SEMICOLON) || super.more(closer)) && !this.take(closer);
+    const byte = this.peek();
+    if (byte !== COMMA && byte !== SEMICOLON && byte !== closer) return super.more(closer);
+    this.position++;
+    return byte !== closer && !this.take(closer);
   }
 
   override name(): void {
@@ -65,6 +93,46 @@ export class LenientJsonReader extends JsonReader {
   protected override unescaped(at: number): number {
     const letter = this.bytes[at + 1];
     return letter === APOSTROPHE || letter === NEWLINE ? letter : super.unescaped(at);
+  }
+
+  /** Finds the end of a string and copies it in one pass, a word at a time. It gives up at a `\u`, or the input's end. */
+  #decodeString(): boolean {
+    const { bytes, decoded } = this;
+    const source = this.#words;
+    let at = this.position + 1;
+    let to = 0;
+    // Each round reads as far as `decoded` is sure to have room, and then enlarges it.
+    while (at + WORD_BYTES <= bytes.length) {
+      if (to + WORD_BYTES > decoded.buffer.length) {
+        decoded.length = to;
+        decoded.reserve(WORD_BYTES);
+        this.#decodedWords = wordsOf(decoded.buffer);
+      }
+      const target = this.#decodedWords;
+      const last = Math.min(bytes.length, at + decoded.buffer.length - to) - WORD_BYTES;
+      while (at <= last) {
+        const word = source.getInt32(at, true);
+        target.setInt32(to, word, true);
+        const stops = marksOf(word, QUOTES) | marksOf(word, BACKSLASHES);
+        if (stops === 0) {
+          at = (at + WORD_BYTES) | 0;
+          to = (to + WORD_BYTES) | 0;
+          continue;
+        }
+        const plain = firstMarked(stops);
+        at += plain;
+        to += plain;
+        if (bytes[at] === QUOTE) {
+          decoded.length = to;
+          this.position = at + 1;
+          return true;
+        }
+        if (at + 1 === bytes.length || bytes[at + 1] === LETTER_U) return false;
+        target.setUint8(to++, this.unescaped(at));
+        at += 2;
+      }
+    }
+    return false;
   }
 
   #quoted(quote: number): void {

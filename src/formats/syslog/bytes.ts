@@ -28,8 +28,3 @@ export function priorityEnd(bytes: Buffer, start: number, end: number): number {
   while (at < start + 4 && isDigit(bytes[at])) at++;
   return at > start + 1 && at < end && bytes[at] === GREATER_THAN ? at + 1 : -1;
 }
-
-/** For reading and writing four bytes at a time. */
-export function wordsOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}

@@ -2,20 +2,43 @@ import { isIPv6 } from 'node:net';
 import { COLON, isDigit, MINUS, SPACE } from './bytes.ts';
 import type { StampReader } from './stamp-reader.ts';
 
-/** Where the parts of one message lie. One object serves a whole batch. A part that is missing is empty. */
+export const Field = { PRIORITY: 0, VERSION: 2, STAMP: 4, HOST: 6, BODY: 8 } as const;
+export type Field = (typeof Field)[keyof typeof Field];
+const BOUNDS_PER_MESSAGE = 10;
+
+/** Where the parts of each message of a batch lie. A part that is missing is empty. */
 export class Fields {
-  priorityStart = 0;
-  priorityEnd = 0;
-  versionStart = 0;
-  versionEnd = 0;
-  stampStart = 0;
-  stampEnd = 0;
-  hostStart = 0;
-  hostEnd = 0;
-  bodyStart = 0;
-  bodyEnd = 0;
-  /** NaN if the message has none. */
-  time: number = Number.NaN;
+  readonly count: number;
+  /** NaN for a message that has none. */
+  readonly times: Float64Array;
+  readonly #bounds: Int32Array;
+  readonly #totals = new Int32Array(BOUNDS_PER_MESSAGE);
+
+  constructor(count: number) {
+    this.count = count;
+    this.times = new Float64Array(count).fill(Number.NaN);
+    this.#bounds = new Int32Array(count * BOUNDS_PER_MESSAGE);
+  }
+
+  start(index: number, field: Field): number {
+    return this.#bounds[index * BOUNDS_PER_MESSAGE + field];
+  }
+
+  end(index: number, field: Field): number {
+    return this.#bounds[index * BOUNDS_PER_MESSAGE + field + 1];
+  }
+
+  /** The lengths of one part of all messages, added up. */
+  byteLength(field: Field): number {
+    return this.#totals[field];
+  }
+
+  /** At most once for each part of a message. */
+  set(index: number, field: Field, start: number, end: number): void {
+    this.#bounds[index * BOUNDS_PER_MESSAGE + field] = start;
+    this.#bounds[index * BOUNDS_PER_MESSAGE + field + 1] = end;
+    this.#totals[field] += end - start;
+  }
 }
 
 const IN_HOST_NAME = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.@-]/.test(String.fromCharCode(byte))));
@@ -31,10 +54,9 @@ export function readFields(
   stamps: StampReader,
   anyHost: boolean,
   fields: Fields,
+  index: number,
 ): boolean {
   const hasVersion = isDigit(bytes[from]) && bytes[from + 1] === SPACE;
-  fields.versionStart = from;
-  fields.versionEnd = hasVersion ? from + 1 : from;
   const stampStart = hasVersion ? from + 2 : bytes[from] === SPACE ? from + 1 : from;
   const isNil = bytes[stampStart] === MINUS;
   const stampEnd = isNil ? stampStart + 1 : stamps.read(stampStart);
@@ -47,13 +69,11 @@ export function readFields(
   if (hostEnd === hostStart || hostEnd === end) return false;
   if (!isName && !anyHost && !hasVersion && !isAddress(bytes, hostStart, hostEnd)) return false;
 
-  fields.time = isNil ? Number.NaN : stamps.time;
-  fields.stampStart = stampStart;
-  fields.stampEnd = stampEnd;
-  fields.hostStart = hostStart;
-  fields.hostEnd = hostEnd;
-  fields.bodyStart = hostEnd + 1;
-  fields.bodyEnd = end;
+  if (!isNil) fields.times[index] = stamps.time;
+  if (hasVersion) fields.set(index, Field.VERSION, from, from + 1);
+  fields.set(index, Field.STAMP, stampStart, stampEnd);
+  fields.set(index, Field.HOST, hostStart, hostEnd);
+  fields.set(index, Field.BODY, hostEnd + 1, end);
   return true;
 }
 

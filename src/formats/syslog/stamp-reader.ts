@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, MONTH_NAMES, SECOND_MS, type TimeZone, wallTime } from '../time-zones.ts';
-import { COLON, DOT, digitsAt, isDigit, MINUS, PLUS, SPACE, wordsOf, ZERO } from './bytes.ts';
+import { wordsOf } from '../words.ts';
+import { COLON, DOT, digitsAt, isDigit, MINUS, PLUS, SPACE, ZERO } from './bytes.ts';
 
 const LOWER_CASE = 0x20;
 const [LETTER_T, LETTER_Z] = Buffer.from('tz');
@@ -24,8 +25,8 @@ export class StampReader {
   // Messages in a row nearly always share their minute.
   #minuteKey = Number.NaN;
   #minuteTime = 0;
-  // They mostly share their second too. The words are a copy, as the parser writes over the messages that it has read.
-  readonly #bsdWords = new Int32Array(BSD_BYTES / 4);
+  // They mostly share their second too.
+  #bsdStart = -1;
   #bsdTime = Number.NaN;
 
   /** `zone` is for times that have no offset. Where such a time is ambiguous, the reading nearest to `now` wins. */
@@ -47,17 +48,21 @@ export class StampReader {
     const end = isDigit(bytes[start]) ? this.#readIso(bytes, start) : this.#readBsd(bytes, start);
     if (Number.isNaN(this.time)) return -1;
     if (end === start + BSD_BYTES - 1 && bytes[end] === SPACE) {
-      for (let i = 0; i < this.#bsdWords.length; i++) this.#bsdWords[i] = this.#words.getInt32(start + i * 4, true);
+      this.#bsdStart = start;
       this.#bsdTime = this.time;
     }
     return end;
   }
 
   #repeatsBsd(start: number): boolean {
-    if (start + BSD_BYTES > this.#bytes.length || Number.isNaN(this.#bsdTime)) return false;
-    const last = this.#bsdWords;
-    for (let i = 0; i < last.length; i++) if (this.#words.getInt32(start + i * 4, true) !== last[i]) return false;
-    return true;
+    const last = this.#bsdStart;
+    if (last < 0 || start + BSD_BYTES > this.#bytes.length) return false;
+    const words = this.#words;
+    // As doubles, eight bytes are compared at once. Those of a time are never a zero, which has two forms, or NaN.
+    return (
+      words.getFloat64(start, true) === words.getFloat64(last, true) &&
+      words.getFloat64(start + 8, true) === words.getFloat64(last + 8, true)
+    );
   }
 
   #readBsd(bytes: Buffer, start: number): number {

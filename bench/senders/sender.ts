@@ -27,13 +27,21 @@ export function piecesOf({ files }: Input, count: number): Buffer[] {
   });
 }
 
-/** Connects one by one, as a burst would overflow Flume's short queue of connections. */
+/**
+ * Connects one by one, as a burst would overflow Flume's short queue of connections. What a socket reads comes as text,
+ * in a `heard` event, which costs less than a stream's `data`.
+ */
 export async function openSockets(trial: Trial, port: number, count: number): Promise<Socket[]> {
   const sockets: Socket[] = [];
+  const buffer = Buffer.alloc(64 << 10);
   const tryToConnect = async (): Promise<number> => {
     try {
       while (sockets.length < count) {
-        const socket = connect({ port, host: LOOPBACK, noDelay: true });
+        const callback = (length: number): boolean => {
+          socket.emit('heard', buffer.toString('latin1', 0, length));
+          return true;
+        };
+        const socket = connect({ port, host: LOOPBACK, noDelay: true, onread: { buffer, callback } });
         await once(socket, 'connect');
         // An agent that is killed at the end of its trial resets its connections.
         sockets.push(socket.on('error', () => {}));

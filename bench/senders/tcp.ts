@@ -72,8 +72,8 @@ export function requestSender(requests: readonly Request[], connections: number,
         else resolve();
       };
       socket.on('close', () => reject(new Error('the agent closed a connection')));
-      socket.on('data', (bytes: Buffer) => {
-        heard += bytes.toString('latin1');
+      socket.on('heard', (text: string) => {
+        heard += text;
         try {
           if (request?.isAnswered(heard)) ask();
         } catch (error) {

@@ -8,11 +8,13 @@ import { LOOPBACK, piecesOf, type Sender } from './sender.ts';
 // What Linux charges a socket's buffer for a short datagram, at most.
 const BYTES_PER_DATAGRAM = 1280;
 
-/** The bytes that wait in the socket on a port, or -1 if there is none. */
-function queuedAt(port: number): number {
-  const tables = ['udp', 'udp6'].map((name) => readFileSync(`/proc/net/${name}`, 'latin1')).join('');
+// The kernel walks all its sockets for each read of these. Java's are in the second even when they are bound to IPv4.
+const TABLES = ['/proc/net/udp', '/proc/net/udp6'];
+
+/** The bytes that wait in the socket on a port, or -1 if the table has none. */
+function queuedAt(table: string, port: number): number {
   const hex = port.toString(16).toUpperCase().padStart(4, '0');
-  const queue = new RegExp(`^ *\\d+: \\w+:${hex} \\S+ \\w+ \\w+:(\\w+)`, 'm').exec(tables)?.[1];
+  const queue = new RegExp(`^ *\\d+: \\w+:${hex} \\S+ \\w+ \\w+:(\\w+)`, 'm').exec(readFileSync(table, 'latin1'))?.[1];
   return queue === undefined ? -1 : Number.parseInt(queue, 16);
 }
 
@@ -24,13 +26,15 @@ export function udpSender(input: Input): Sender {
   return {
     isAcknowledged: false,
     async connect(trial, port) {
-      await trial.waitFor(() => queuedAt(port), 0);
+      const findTable = (): number => TABLES.findIndex((table) => queuedAt(table, port) >= 0);
+      await trial.waitFor(findTable, 0);
+      const table = TABLES[findTable()];
       return async () => {
         const socket = createSocket('udp4').unref();
         socket.connect(port, LOOPBACK);
         await once(socket, 'connect');
         for (let sent = 0; sent < datagrams.length; ) {
-          const room = Math.ceil((window - queuedAt(port)) / BYTES_PER_DATAGRAM);
+          const room = Math.ceil((window - queuedAt(table, port)) / BYTES_PER_DATAGRAM);
           for (const datagram of datagrams.slice(sent, sent + Math.max(0, room))) socket.send(datagram);
           sent += Math.max(0, room);
           await (room > 0 ? nextTurn() : trial.pause(1));

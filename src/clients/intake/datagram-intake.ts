@@ -27,6 +27,7 @@ const BYTES_PER_DATAGRAM = 64;
 
 /** Turns datagrams into events. Their senders cannot be paused, so a queue rides out a full channel for a while. */
 export class DatagramIntake implements Inbox {
+  readonly acknowledges = false;
   received = 0;
   readonly #protocol: DatagramProtocol;
   readonly #context: ComponentContext;

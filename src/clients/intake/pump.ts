@@ -19,11 +19,15 @@ export interface Inbox {
   readonly isEmpty: boolean;
   /** Whether waiting would make the next load no larger. */
   readonly isFull: boolean;
+  /** Whether senders wait to hear that their messages are stored. */
+  readonly acknowledges: boolean;
   take(): Load;
 }
 
 // One send is being synced and one is ready to follow. A third would be stored no sooner than a larger one after them.
 const SMALL_SENDS_AT_ONCE = 2;
+// A send, and the write and sync that follow it, cost as much as a hundred messages.
+const GATHER_MS = 4;
 
 /** Moves what many connections or datagrams bring into the channels, in few and large sends. */
 export class Pump {
@@ -32,6 +36,7 @@ export class Pump {
   readonly #feed: Feed;
   readonly #context: ComponentContext;
   readonly #changed = new Notifier();
+  readonly #filled = new Notifier();
   #running: Promise<void> | undefined;
   #lastSettled: Promise<void> = Promise.resolve();
   #unstored = 0;
@@ -46,7 +51,10 @@ export class Pump {
   /** Says that the inbox has something new. */
   wake(): void {
     if (!this.#running) this.#running = this.#run();
-    else if (this.#inbox.isFull) this.#changed.notify();
+    else if (this.#inbox.isFull) {
+      this.#changed.notify();
+      this.#filled.notify();
+    }
   }
 
   /** Resolves when the inbox is empty, and every load has settled. */
@@ -67,6 +75,7 @@ export class Pump {
         this.#context.counters.drop('source failed', load.frames.bounds.count);
         this.#feed.fail(error);
       });
+      if (!this.#inbox.acknowledges && !this.#inbox.isFull) await this.#filled.wait(this.#feed.signal, GATHER_MS);
     }
     this.#running = undefined;
   }

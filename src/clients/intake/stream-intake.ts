@@ -45,6 +45,10 @@ export class StreamIntake implements Inbox {
     this.#spareBytes = Math.max(MIN_HELD_BYTES, 2 * protocol.maxMessageBytes);
   }
 
+  get acknowledges(): boolean {
+    return this.#protocol.acknowledges;
+  }
+
   get isEmpty(): boolean {
     return this.#ready.size === 0;
   }
@@ -113,7 +117,7 @@ export class StreamIntake implements Inbox {
   #answer(stream: Stream, count: number, error: unknown): void {
     const { answers, framer } = stream;
     stream.unsettled--;
-    if (this.#protocol.acknowledges) {
+    if (this.acknowledges) {
       if (error === undefined) answers.accept(count, framer.charset);
       else answers.end(error);
     }
@@ -122,7 +126,7 @@ export class StreamIntake implements Inbox {
 
   async #halt(stream: Stream): Promise<void> {
     // A sender that gets answers knows what to send again. Any other takes what it has written for delivered.
-    if (!this.#protocol.acknowledges) await this.#readUntilQuiet(stream);
+    if (!this.acknowledges) await this.#readUntilQuiet(stream);
     this.#end(stream, 'broken');
     while (!stream.finished || stream.unsettled > 0) await this.#settled.wait();
   }

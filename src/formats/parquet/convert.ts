@@ -59,7 +59,8 @@ class TableWriter {
       schema: [{ name: 'event', num_children: columns.length }, ...fields],
       codec,
       compressors: {
-        SNAPPY: (bytes) => compressSync(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)),
+        SNAPPY: (bytes) =>
+          compressSync(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), { copyOutputData: true }),
         GZIP: (bytes) => gzipSync(bytes),
       },
     });
@@ -92,7 +93,19 @@ class TableWriter {
     if (rowGroupSize === 0) return;
     const columnData = this.#columns.map(({ name }, place) => ({ name, data: this.#group[place] }));
     this.#writer.write({ columnData, rowGroupSize });
+    this.#detachStatistics();
     this.#group = this.#columns.map(() => []);
     this.#bytes = 0;
+  }
+
+  /** The writer keeps each group's least and greatest value until the end. As views, they would keep their frames too. */
+  #detachStatistics(): void {
+    for (const { meta_data } of this.#writer.row_groups.at(-1)?.columns ?? []) {
+      const statistics = meta_data?.statistics ?? {};
+      for (const bound of ['min_value', 'max_value'] as const) {
+        const value = statistics[bound];
+        if (value instanceof Uint8Array) statistics[bound] = new Uint8Array(value);
+      }
+    }
   }
 }

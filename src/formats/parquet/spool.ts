@@ -1,13 +1,13 @@
 /**
  * A Parquet file cannot grow by small commits, so rows are kept in a spool until the file is closed. A spool is a file
- * of frames. Each frame's note is the `Layout`, and its events have no bodies and one header column per Parquet
- * column, named by its place. Values are text, and are known to fit their type.
+ * of frames. Each frame's note is the `Layout`, and its events have one header column per Parquet column, named by its
+ * place. Values are text, and are known to fit their type. Bodies are there only for a column to point into.
  */
-import { isAscii } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { Batch } from '../../core/batch.ts';
 import type { Encoder } from '../../core/serializer.ts';
 import type { Reject } from '../../core/sink.ts';
-import { ABSENT, Slices } from '../../core/slices.ts';
+import { ABSENT, NEWLINE, Slices } from '../../core/slices.ts';
 import { FILE_HEADER } from '../frame-file.ts';
 import { encodeFrame, encodePayload } from '../frames.ts';
 import { JsonScanner } from '../json-scanner.ts';
@@ -52,14 +52,15 @@ function rowsOf(batch: Batch, columns: readonly Column[], reject: Reject): Batch
     const found =
       source.kind === 'header' ? batch.column(source.name) : source.kind === 'json' ? fields.shift() : batch.bodies;
     const values = found ?? new Slices(EMPTY, absent, absent);
-    const mustFit = type === 'binary' || (type === 'string' && isAscii(values.joined()));
+    const mustFit = type === 'binary' || (type === 'string' && isUtf8(values.joined(NEWLINE)));
     for (let i = 0; !mustFit && i < batch.count; i++) {
       if (isNull(type, values, i) || COLUMN_TYPES[type].read(values, i) !== undefined || reasons.has(i)) continue;
       reasons.set(i, `The value for Parquet column ${name} is not a valid ${type}`);
     }
     return [String(place), values] as const;
   });
-  const rows = new Batch(Slices.repeat(EMPTY, batch.count), undefined, new Map(table));
+  const hasBody = columns.some(({ source }) => source.kind === 'body');
+  const rows = new Batch(hasBody ? batch.bodies : Slices.repeat(EMPTY, batch.count), undefined, new Map(table));
   if (reasons.size === 0) return rows;
   const sound: number[] = [];
   for (let i = 0; i < batch.count; i++) {

@@ -41,6 +41,8 @@ const ROLL_GRAIN_MS = 100;
 
 /** One session of the sink: it recovers what the last one left, and then writes each take into its buckets' files. */
 export class BucketWriter {
+  /** How many files the latest take went to. */
+  lastFileCount = 0;
   readonly #options: WriterOptions;
   readonly #session: SinkSession;
   readonly #legacy: Legacy;
@@ -98,6 +100,7 @@ export class BucketWriter {
     const shares = (await this.#sorter.sort(delivery, clock)).flatMap((pile) =>
       buckets.assign(pile.key, pile.batches, () => fresh[fresh.push(this.#newFile(pile)) - 1]),
     );
+    this.lastFileCount = shares.length;
     await this.#reserve(fresh, clock, runs[0].sequence);
     const last = runs[runs.length - 1];
     this.#progress = { ...this.#progress, sequence: last.sequence + last.batch.count };

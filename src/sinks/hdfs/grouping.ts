@@ -5,10 +5,11 @@ import type { Resolver } from '../../formats/path-escapes/index.ts';
 
 interface ResolvedRun {
   readonly batch: Batch;
-  /** Three numbers for each stretch of events with one bucket: the bucket's place, `from` and `to`. */
-  readonly stretches: readonly number[];
+  /** For each event, the place of its bucket, or `REJECTED`. */
+  readonly places: Int32Array;
 }
 
+const REJECTED = -1;
 /** Buckets take turns if their stretches are shorter than this on average. */
 const SHORT_STRETCH_EVENTS = 16;
 
@@ -20,35 +21,37 @@ export class Grouping {
   readonly #runs: readonly ResolvedRun[];
 
   constructor(resolver: Resolver, { runs, count, reject }: Omit<Delivery, 'mark'>, now: number) {
-    const places = new Map<string, number>();
+    const known = new Map<string, number>();
+    let stretchCount = 0;
     this.#runs = runs.map(({ batch }) => {
-      const stretches: number[] = [];
+      const places = new Int32Array(batch.count).fill(REJECTED);
       const add = (bucket: string, from: number, to: number): void => {
-        let place = places.get(bucket);
+        let place = known.get(bucket);
         if (place === undefined) {
           place = this.buckets.push(bucket) - 1;
-          places.set(bucket, place);
+          known.set(bucket, place);
         }
-        stretches.push(place, from, to);
+        for (let i = from; i < to; i++) places[i] = place;
+        stretchCount++;
       };
       resolver.forEachRun(batch, reject, add, now);
-      return { batch, stretches };
+      return { batch, places };
     });
-    const stretchCount = this.#runs.reduce((sum, { stretches }) => sum + stretches.length / 3, 0);
     this.isScattered = this.buckets.length > 1 && stretchCount * SHORT_STRETCH_EVENTS > count;
   }
 
   /** For each bucket, its part of each run. No bytes are copied. */
   events(): Batch[][] {
     const groups = this.buckets.map((): Batch[] => []);
-    for (const { batch, stretches } of this.#runs) {
+    for (const { batch, places } of this.#runs) {
       const parts = new Map<number, { from: number; to: number; indexes?: number[] }>();
-      for (let at = 0; at < stretches.length; at += 3) {
-        const part = parts.get(stretches[at]);
+      for (let from = 0, to = 0; from < places.length; from = to) {
+        while (to < places.length && places[to] === places[from]) to++;
+        const part = parts.get(places[from]);
         if (part) {
           part.indexes ??= Array.from({ length: part.to - part.from }, (_, index) => part.from + index);
-          for (let i = stretches[at + 1]; i < stretches[at + 2]; i++) part.indexes.push(i);
-        } else parts.set(stretches[at], { from: stretches[at + 1], to: stretches[at + 2] });
+          for (let i = from; i < to; i++) part.indexes.push(i);
+        } else if (places[from] !== REJECTED) parts.set(places[from], { from, to });
       }
       for (const [place, { from, to, indexes }] of parts) {
         groups[place].push(indexes ? batch.select(indexes) : batch.slice(from, to));
@@ -66,21 +69,20 @@ export class Grouping {
     const lines = Buffer.allocUnsafe(length + spans.reduce((widest, [low, high]) => Math.max(widest, high - low), 0));
     const packed = new Slices(lines.subarray(0, length), new Int32Array(count), new Int32Array(count));
     const nextSlots = slots.slice();
-    this.#runs.forEach(({ batch: { bodies }, stretches }, run) => {
+    this.#runs.forEach(({ batch: { bodies }, places }, run) => {
       const [low, high] = spans[run];
       const shift = length - low;
       bodies.bytes.copy(lines, length, low, high);
-      for (let at = 0; at < stretches.length; at += 3) {
-        const place = stretches[at];
-        for (let i = stretches[at + 1]; i < stretches[at + 2]; i++) {
-          const slot = nextSlots[place]++;
-          const end = offsets[place] + bodies.ends[i] - bodies.starts[i];
-          lines.copyWithin(offsets[place], bodies.starts[i] + shift, bodies.ends[i] + shift);
-          lines[end] = NEWLINE;
-          packed.starts[slot] = offsets[place];
-          packed.ends[slot] = end;
-          offsets[place] = end + 1;
-        }
+      for (let i = 0; i < places.length; i++) {
+        const place = places[i];
+        if (place === REJECTED) continue;
+        const slot = nextSlots[place]++;
+        const end = offsets[place] + bodies.ends[i] - bodies.starts[i];
+        lines.copyWithin(offsets[place], bodies.starts[i] + shift, bodies.ends[i] + shift);
+        lines[end] = NEWLINE;
+        packed.starts[slot] = offsets[place];
+        packed.ends[slot] = end;
+        offsets[place] = end + 1;
       }
     });
     return this.buckets.map((_, place) => [new Batch(packed.slice(slots[place], slots[place + 1]))]);
@@ -90,12 +92,12 @@ export class Grouping {
   #layOut(): { slots: Int32Array; offsets: Int32Array } {
     const slots = new Int32Array(this.buckets.length + 1);
     const offsets = new Int32Array(slots.length);
-    for (const { batch, stretches } of this.#runs) {
+    for (const { batch, places } of this.#runs) {
       const { starts, ends } = batch.bodies;
-      for (let at = 0; at < stretches.length; at += 3) {
-        const next = stretches[at] + 1;
-        slots[next] += stretches[at + 2] - stretches[at + 1];
-        for (let i = stretches[at + 1]; i < stretches[at + 2]; i++) offsets[next] += ends[i] - starts[i] + 1;
+      for (let i = 0; i < places.length; i++) {
+        if (places[i] === REJECTED) continue;
+        slots[places[i] + 1]++;
+        offsets[places[i] + 1] += ends[i] - starts[i] + 1;
       }
     }
     for (let place = 1; place < slots.length; place++) {

@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import type { Batch } from '../core/batch.ts';
 import { ByteWriter } from '../core/byte-writer.ts';
 import { defineComponent } from '../core/component.ts';
@@ -7,8 +8,10 @@ import { headerTextWriter } from '../formats/header-text.ts';
 const HEX_DIGITS = Buffer.from('0123456789ABCDEF');
 const HEAD = Buffer.from('Event: { headers:');
 const BODY = Buffer.from(' body:');
-const [SPACE, DOT, TILDE, CLOSE] = Buffer.from(' .~}');
+const TAIL = Buffer.from(' }');
+const [SPACE, DOT, TILDE] = Buffer.from(' .~');
 const PADDED_BYTES = 16;
+const USUAL_LINE_BYTES = 128;
 
 export default defineComponent({
   kind: 'sink',
@@ -27,25 +30,37 @@ export default defineComponent({
 function describeEvents(batch: Batch, maxBytes: number): string[] {
   const { bytes, starts, ends } = batch.bodies;
   const writeHeaders = headerTextWriter(batch);
-  const out = new ByteWriter();
-  return Array.from({ length: batch.count }, (_, index) => {
-    const start = starts[index];
-    const end = Math.min(ends[index], start + maxBytes);
-    out.length = 0;
+  const out = new ByteWriter(batch.count * USUAL_LINE_BYTES);
+  const bounds = [0];
+  for (let index = 0; index < batch.count; index++) {
     out.bytes(HEAD);
     writeHeaders(out, index);
     out.bytes(BODY);
-    if (end > start) {
-      for (let at = start; at < Math.max(end, start + PADDED_BYTES); at++) {
-        out.byte(SPACE);
-        out.byte(at < end ? HEX_DIGITS[bytes[at] >> 4] : SPACE);
-        out.byte(at < end ? HEX_DIGITS[bytes[at] & 15] : SPACE);
-      }
-      out.byte(SPACE);
-      for (let at = start; at < end; at++) out.byte(bytes[at] >= SPACE && bytes[at] <= TILDE ? bytes[at] : DOT);
-    }
-    out.byte(SPACE);
-    out.byte(CLOSE);
-    return out.buffer.toString('utf8', 0, out.length);
-  });
+    writeDump(out, bytes, starts[index], Math.min(ends[index], starts[index] + maxBytes));
+    out.bytes(TAIL);
+    bounds.push(out.length);
+  }
+  // Slices of one string cost far less than a decoding each, but only in ASCII is a byte a character.
+  const all = out.finish();
+  const text = isAscii(all) ? all.toString('latin1') : undefined;
+  return bounds
+    .slice(1)
+    .map((end, index) => text?.slice(bounds[index], end) ?? all.toString('utf8', bounds[index], end));
+}
+
+/** The bytes as hex, and then as text. */
+function writeDump(out: ByteWriter, bytes: Buffer, start: number, end: number): void {
+  if (end === start) return;
+  const paddedEnd = Math.max(end, start + PADDED_BYTES);
+  out.reserve((paddedEnd - start) * 4 + 1);
+  const { buffer } = out;
+  let to = out.length;
+  for (let at = start; at < paddedEnd; at++) {
+    buffer[to++] = SPACE;
+    buffer[to++] = at < end ? HEX_DIGITS[bytes[at] >> 4] : SPACE;
+    buffer[to++] = at < end ? HEX_DIGITS[bytes[at] & 15] : SPACE;
+  }
+  buffer[to++] = SPACE;
+  for (let at = start; at < end; at++) buffer[to++] = bytes[at] >= SPACE && bytes[at] <= TILDE ? bytes[at] : DOT;
+  out.length = to;
 }

@@ -92,8 +92,8 @@ export const httpSinkJobs: readonly Job[] = [
       { ...variedEntrant(millrace, 'file', 1 / 20_000, posting()), mode: ONE_AT_A_TIME },
       { ...variedEntrant(flume, 'file', 1 / 20_000, posting()), mode: ONE_AT_A_TIME },
     ],
-    // At one line to a request the server sets the pace for both.
-    targets: [ratio('to Flume, both on the file channel', ours('file'), anyPeer, 2), memoryUnderLoad],
+    // At one line to a request the server sets the pace for both, so neither can be twice as fast.
+    targets: [ratio('to Flume, both at one line to a request', ours(ONE_AT_A_TIME), anyPeer, 0.95), memoryUnderLoad],
     measure: (trial, entrant) => measure(trial, entrant, SLOW_ANSWER_MS),
   },
 ];

@@ -1,20 +1,14 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { createChannel, createSource } from '../../src/index.ts';
 import { flow, startAgent } from '../support/agents.ts';
-import { linesOf, scratch } from '../support/scratch.ts';
+import { deadLettersOf, scratch } from '../support/scratch.ts';
 
 export const LOOPBACK = '127.0.0.1';
-
-export function deadLettersOf(dir, component) {
-  const directory = dir.at(`state/dead-letters/${component}`);
-  return existsSync(directory) ? linesOf(directory).map((line) => JSON.parse(line)) : [];
-}
 
 /** Starts a source on a loopback port that the system chooses, with a memory channel that nothing drains. */
 export async function listening(type, properties = {}, limits = {}) {

@@ -8,8 +8,9 @@ import { Searcher } from '../../src/formats/java-regex/searcher.ts';
 import { startAgent } from '../support/agents.ts';
 import { seededRandom } from '../support/ledger.ts';
 import { generator } from '../support/regexes.ts';
+import { deadLettersOf } from '../support/scratch.ts';
 import { tailing } from '../taildir/setup.ts';
-import { deadLettersOf, intercepted, pipeline } from './setup.ts';
+import { intercepted, pipeline } from './setup.ts';
 
 const CLEAR_ERROR = /^(must be a valid Java regex: |uses .* cannot be matched as Java matches it: )/s;
 const ENDLESS = `${'a'.repeat(60)}!`;
@@ -130,7 +131,7 @@ test('a stop does not wait for slow searches, and the next start reads those lin
   const agent = await t.start({ shutdownTimeoutMs: 300 });
   await expect.poll(() => agent.status().sources[0].values.EventReceivedCount).toBe(2);
   await agent.stop();
-  expect(deadLettersOf(t.dir)).toEqual([]);
+  expect(deadLettersOf(t.dir, 'source.r1')).toEqual([]);
   await startAgent(t.dir, { ...t.properties, 'sources.r1.interceptors.i1.regex': 'a' });
   await expect.poll(t.output).toEqual([ENDLESS, 'aa']);
 });

@@ -1,14 +1,10 @@
 import { onTestFinished } from 'vitest';
 import { configureComponent, createChannel, createSource, defineComponent } from '../../src/index.ts';
-import { linesOf, scratch } from '../support/scratch.ts';
+import { deadLettersOf, scratch } from '../support/scratch.ts';
 
 const idle = defineComponent({ kind: 'source', aliases: ['idle'], summary: '', settings: {}, create: () => ({}) });
 
 const asEvent = (event) => (typeof event === 'string' || Buffer.isBuffer(event) ? { body: event } : event);
-
-export function deadLettersOf(dir) {
-  return linesOf(dir.at('state/dead-letters/source.r1')).map((line) => JSON.parse(line));
-}
 
 /** A source with memory channels, through the library. Interceptors and the selector are `{ type, ...properties }`. */
 export async function pipeline({ interceptors = [], selector = { type: 'replicating' }, channels = { c1: {} } }) {
@@ -42,7 +38,7 @@ export async function pipeline({ interceptors = [], selector = { type: 'replicat
     put: (events) => source.put(events.map(asEvent)),
     take: (name = 'c1') => takeAll(made.find((channel) => channel.name === name)),
     drops: () => source.context.counters.snapshot().drops,
-    deadLetters: () => deadLettersOf(dir),
+    deadLetters: () => deadLettersOf(dir, 'source.r1'),
   };
 }
 

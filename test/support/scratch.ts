@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -43,4 +43,10 @@ export function freePort() {
       server.close(() => resolve(port));
     });
   });
+}
+
+/** The dead letters of a component, such as `sink.k1`, of an agent whose state is in `dir`. */
+export function deadLettersOf(dir, component) {
+  const directory = join(dir.root, 'state/dead-letters', component);
+  return existsSync(directory) ? linesOf(directory).map((line) => JSON.parse(line)) : [];
 }

@@ -67,6 +67,8 @@ export class BodySearch {
     while (after < count && starts[after] >= ends[after - 1] && ends[after] - from <= WINDOW_BYTES) after++;
     let window: string | undefined;
     let allAscii = true;
+    /** The next body is then most likely not ASCII either, and `unicode` is right even if it is. */
+    let followsUnicode = false;
     let decoder: BodyDecoder | undefined;
     /** Where the next match in the window ends. */
     let hit = 0;
@@ -78,9 +80,10 @@ export class BodySearch {
       }
       const start = starts[i] - from;
       const end = ends[i] - from;
-      if (!allAscii && NOT_ASCII.test(window.slice(start, end))) {
+      if (!allAscii && (followsUnicode || NOT_ASCII.test(window.slice(start, end)))) {
         decoder ??= new BodyDecoder(bytes, this.#words, ends[after - 1]);
         const text = decoder.text(starts[i], ends[i]);
+        followsUnicode = text.length < end - start;
         this.#finish(this.#search(unicode, text), text);
       } else if (this.#searchesWindows) {
         if (hit <= start) {

@@ -3,7 +3,7 @@ import type { Slices } from '../../core/slices.ts';
 
 /** Up to this many bodies of a window are decoded singly, in case the others are ASCII. */
 const SINGLE_BODIES = 4;
-const TOP_BITS = 0x80808080 | 0;
+const EACH_BYTE = 0x01010101;
 
 /** Decodes bodies that lie in order in one window. All at once is several times as fast, but needs valid UTF-8. */
 export class BodyDecoder {
@@ -48,7 +48,9 @@ export class BodyDecoder {
     for (; at + 4 <= place; at += 4) {
       const word = words.getInt32(at, true);
       const pairs = word & (word << 1);
-      unit += 4 - countTopBits(word & ~pairs) + countTopBits(pairs & (pairs << 2));
+      const units = EACH_BYTE - topBitsAsOnes(word & ~pairs) + topBitsAsOnes(pairs & (pairs << 2));
+      // The product's highest byte is the sum of all four.
+      unit += Math.imul(units, EACH_BYTE) >> 24;
     }
     for (; at < place; at++) {
       const byte = this.#bytes[at];
@@ -60,8 +62,8 @@ export class BodyDecoder {
   }
 }
 
-function countTopBits(word: number): number {
-  return Math.imul((word & TOP_BITS) >>> 7, 0x01010101) >>> 24;
+function topBitsAsOnes(word: number): number {
+  return (word >> 7) & EACH_BYTE;
 }
 
 const reusedOffsets = new Int32Array(4096);

@@ -46,7 +46,7 @@ export class JsonTokens extends JsonInput {
       const word = words.getInt32(at, true);
       const stops = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & TOP_BITS;
       if (stops === 0) continue;
-      at += (31 - Math.clz32(stops & (~stops + 1))) >> 3;
+      at += firstMarked(stops);
       if (this.bytes[at] === QUOTE) return at + 1;
       break;
     }
@@ -103,8 +103,22 @@ export class JsonTokens extends JsonInput {
   /** There must be one at least. */
   #afterDigits(from: number, number: number): number {
     const { bytes, limit } = this;
+    const words = this.#words;
     let at = from;
+    // Only a digit has its top bit clear both after subtracting 0x30, and after adding what lifts 0x39 to 0x7f.
+    for (; at + 4 <= limit; at += 4) {
+      const word = words.getInt32(at, true);
+      const stops = ((word - 0x30303030) | (word + 0x46464646)) & TOP_BITS;
+      if (stops === 0) continue;
+      at += firstMarked(stops);
+      return at > from ? at : this.giveUp('a value', number);
+    }
     while (at < limit && bytes[at] >= ZERO && bytes[at] <= NINE) at++;
     return at > from ? at : this.giveUp('a value', number);
   }
+}
+
+/** The place of a word's first byte that has its top bit set. */
+function firstMarked(topBits: number): number {
+  return (31 - Math.clz32(topBits & (~topBits + 1))) >> 3;
 }

@@ -1,6 +1,18 @@
 import { ByteWriter } from '../core/byte-writer.ts';
 import { ABSENT } from '../core/slices.ts';
-import { COLON, COMMA, commaOr, LESS_DEPTH, MAX_DEPTH, NULL, OPEN_LIST, OPEN_OBJECT, QUOTE } from './json-input.ts';
+import {
+  COLON,
+  COMMA,
+  commaOr,
+  END,
+  LESS_DEPTH,
+  MAX_DEPTH,
+  NULL,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from './json-input.ts';
 import { JsonTokens } from './json-tokens.ts';
 
 /** The names of members and the places in lists that lead to a value. */
@@ -71,29 +83,42 @@ export class JsonWalker extends JsonTokens {
     return first === OPEN_OBJECT || first === OPEN_LIST ? this.#afterItems(at, wanted, depth) : this.afterBare(at);
   }
 
+  /** Most JSON has no blanks, so each place is first read as if it had none. */
   #afterItems(from: number, wanted: readonly Branch[] | undefined, depth: number): number {
     if (depth >= MAX_DEPTH) return this.giveUp(LESS_DEPTH, from);
-    const opener = this.bytes[from];
+    const { bytes, limit } = this;
+    const opener = bytes[from];
     // In ASCII, each closing bracket lies two after its opening one.
     const closer = opener + 2;
-    let at = this.afterBlanks(from + 1);
-    if (this.byteAt(at) === closer) return at + 1;
-    for (let place = 0; ; place++) {
+    for (let at = from + 1, place = 0; ; at++, place++) {
+      let byte = at < limit ? bytes[at] : END;
+      if (byte <= SPACE) {
+        at = this.afterBlanks(at);
+        byte = this.byteAt(at);
+      }
+      if (place === 0 && byte === closer) return at + 1;
       let child: Branch | undefined;
       if (opener === OPEN_OBJECT) {
-        if (this.byteAt(at) !== QUOTE) return this.giveUp('a name', at);
+        if (byte !== QUOTE) return this.giveUp('a name', at);
         const start = at;
-        const end = this.afterString(at);
-        at = this.byteAt(end) === COLON ? end : this.afterBlanks(end);
-        if (this.byteAt(at) !== COLON) return this.giveUp('":"', at);
-        if (wanted) child = this.#named(wanted, start + 1, end - 1);
-        at = this.afterBlanks(at + 1);
+        at = this.afterString(at);
+        if (wanted && at < limit) child = this.#named(wanted, start + 1, at - 1);
+        if (at >= limit || bytes[at] !== COLON) {
+          at = this.afterBlanks(at);
+          if (this.byteAt(at) !== COLON) return this.giveUp('":"', at);
+        }
+        byte = ++at < limit ? bytes[at] : END;
+        if (byte <= SPACE) {
+          at = this.afterBlanks(at);
+          byte = this.byteAt(at);
+        }
       } else if (wanted) child = placed(wanted, place);
-      at = child ? this.#afterWanted(at, child, depth + 1) : this.#afterValue(at, undefined, depth + 1);
-      if (this.byteAt(at) !== COMMA) at = this.afterBlanks(at);
-      const next = this.byteAt(at);
-      if (next !== COMMA) return next === closer ? at + 1 : this.giveUp(commaOr(closer), at);
-      at = this.afterBlanks(at + 1);
+      if (child) at = this.#afterWanted(at, child, depth + 1);
+      else at = byte === QUOTE ? this.afterString(at) : this.#afterValue(at, undefined, depth + 1);
+      if (at < limit && bytes[at] === COMMA) continue;
+      at = this.afterBlanks(at);
+      byte = this.byteAt(at);
+      if (byte !== COMMA) return byte === closer ? at + 1 : this.giveUp(commaOr(closer), at);
     }
   }
 

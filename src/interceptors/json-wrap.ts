@@ -5,9 +5,9 @@ import { NEWLINE, type Slices } from '../core/slices.ts';
 import { SlicesBuilder } from '../core/slices-builder.ts';
 import { JsonScanner } from '../formats/json-scanner.ts';
 import { headerMembers, writeJsonString } from '../formats/json-writer.ts';
+import { WordCopier } from './shared/word-copier.ts';
 
 const [SPACE, CLOSE, ...LINE_BREAKS] = Buffer.from(' }\n\r');
-const MAX_LOOPED_BYTES = 256;
 
 type Write = (out: ByteWriter, index: number) => void;
 
@@ -31,13 +31,13 @@ export default defineComponent({
   create: ({ headersField, bodyField, embedJson }) => ({
     intercept(batch) {
       const { bodies, count } = batch;
-      const opening = Buffer.from(`{${label(headersField)}{`);
+      const opening = new WordCopier(Buffer.from(`{${label(headersField)}{`));
       const writeHeaders = headerMembers(batch);
       const writeBody = bodyWriter(bodies, bodyField, embedJson);
       const expectedBytes = bodies.byteLength + 64 * count;
       const wrapped = new SlicesBuilder({ expectedCount: count, expectedBytes, terminator: NEWLINE });
       for (let i = 0; i < count; i++) {
-        wrapped.writer.bytes(opening);
+        opening.copy(wrapped.writer);
         writeHeaders(wrapped.writer, i, false);
         writeBody(wrapped.writer, i);
         wrapped.writer.byte(CLOSE);
@@ -54,38 +54,20 @@ function label(name: string): string {
 
 /** It begins with the brace that closes the headers. */
 function bodyWriter(bodies: Slices, field: string, embedJson: boolean): Write {
-  const [plain, base64] = [field, `${field}Base64`].map((name) => Buffer.from(`},${label(name)}`));
+  const [plain, base64] = [field, `${field}Base64`].map((name) => new WordCopier(Buffer.from(`},${label(name)}`)));
   const scanner = embedJson ? new JsonScanner() : undefined;
-  const copy = copierFrom(bodies.bytes);
+  const json = new WordCopier(bodies.bytes);
   return (out, index) => {
     const before = out.length;
-    out.bytes(plain);
+    plain.copy(out);
     if (scanner && !scanner.scan(bodies, index)) {
-      copy(out, scanner.start, scanner.end);
+      json.copy(out, scanner.start, scanner.end);
       if (scanner.hasLineBreak) blankLineBreaks(out.buffer.subarray(before, out.length));
     } else if (!writeJsonString(out, bodies, index)) {
       out.length = before;
-      out.bytes(base64);
+      base64.copy(out);
       out.text(`"${bodies.at(index).toString('base64')}"`);
     }
-  };
-}
-
-/** For a line of a usual length, a loop over words beats a native copy and the view that it needs. */
-function copierFrom(bytes: Buffer): (out: ByteWriter, start: number, end: number) => void {
-  const wordsOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
-  const source = wordsOf(bytes);
-  let [target, targetWords] = [bytes, source];
-  return (out, start, end) => {
-    if (end - start > MAX_LOOPED_BYTES) return out.bytes(bytes, start, end);
-    out.reserve(end - start);
-    if (out.buffer !== target) [target, targetWords] = [out.buffer, wordsOf(out.buffer)];
-    const words = targetWords;
-    let from = start;
-    let to = out.length;
-    for (; from + 4 <= end; from += 4, to += 4) words.setInt32(to, source.getInt32(from, true), true);
-    for (; from < end; from++, to++) words.setUint8(to, source.getUint8(from));
-    out.length = to;
   };
 }
 

@@ -83,6 +83,7 @@ export function toMillis(
   unreadable: (index: number) => void,
   scale?: Scale,
 ): Slices {
+  if (scale && areMillis(times, scale)) return times;
   const column = new SlicesBuilder({ expectedCount: times.count, expectedBytes: 13 * times.count });
   let [previous, instant] = [-1, Number.NaN];
   for (let i = 0; i < times.count; i++) {
@@ -90,7 +91,11 @@ export function toMillis(
       column.addAbsent();
       continue;
     }
-    if (scale && addWholeNumber(column, times, i, scale)) continue;
+    const length = scale ? scaledLength(times, i, scale) : -1;
+    if (length > 0) {
+      addResized(column, times, i, length);
+      continue;
+    }
     // Neighbouring events often have the same time.
     if (previous < 0 || !areEqual(times, previous, i)) instant = read(times.text(i) ?? '');
     previous = i;
@@ -101,22 +106,32 @@ export function toMillis(
   return column.finish();
 }
 
-/** Plain digits become milliseconds by gaining zeros or losing their end. Says whether the value was such. */
-function addWholeNumber(column: SlicesBuilder, { bytes, starts, ends }: Slices, index: number, scale: Scale): boolean {
+/** Plain digits become milliseconds by gaining zeros or losing their end. Gives how many there are then, or else -1. */
+function scaledLength({ bytes, starts, ends }: Slices, index: number, scale: Scale): number {
   const start = starts[index];
   const end = ends[index];
   let size = 0;
   for (let at = start; at < end; at++) {
     const digit = bytes[at] - ZERO;
-    if (digit < 0 || digit > 9) return false;
+    if (digit < 0 || digit > 9) return -1;
     size = size * 10 + digit;
   }
   const length = end - start + scale(size);
-  if (size === 0 || bytes[start] === ZERO || length < 1 || length > SAFE_DIGITS) return false;
-  column.writer.bytes(bytes, start, Math.min(end, start + length));
-  for (let count = end - start; count < length; count++) column.writer.byte(ZERO);
-  column.endValue();
+  return size === 0 || bytes[start] === ZERO || length < 1 || length > SAFE_DIGITS ? -1 : length;
+}
+
+function areMillis(times: Slices, scale: Scale): boolean {
+  const { starts, ends } = times;
+  for (let i = 0; i < starts.length; i++) {
+    if (times.has(i) && scaledLength(times, i, scale) !== ends[i] - starts[i]) return false;
+  }
   return true;
+}
+
+function addResized(column: SlicesBuilder, { bytes, starts, ends }: Slices, index: number, length: number): void {
+  column.writer.bytes(bytes, starts[index], Math.min(ends[index], starts[index] + length));
+  for (let count = ends[index] - starts[index]; count < length; count++) column.writer.byte(ZERO);
+  column.endValue();
 }
 
 function areEqual({ bytes, starts, ends }: Slices, a: number, b: number): boolean {

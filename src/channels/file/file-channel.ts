@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Load } from '../../core/batch.ts';
+import { type Load, loadOf } from '../../core/batch.ts';
 import { Channel, type ChannelLimits, countEvents } from '../../core/channel.ts';
 import type { ComponentContext } from '../../core/component.ts';
 import { IllegalStateError } from '../../core/errors.ts';
@@ -10,6 +10,7 @@ import { type Range, RangeSet, rangesOf } from '../../core/ranges.ts';
 import { RunQueue } from '../../core/run-queue.ts';
 import type { Run, Work } from '../../core/transaction.ts';
 import { ignore } from '../../core/waiting.ts';
+import { CatchUp } from './catch-up.ts';
 import { Directories } from './directories.ts';
 import { GroupCommit } from './group-commit.ts';
 import { type Damage, LogReader, saveDamage } from './log-reader.ts';
@@ -44,6 +45,7 @@ export class FileChannel extends Channel {
   readonly #segmentBytes: number;
   readonly #log: Log;
   readonly #unsynced = { events: 0, bytes: 0 };
+  readonly #catchUp = new CatchUp(() => this.room.notify());
   #state = new LogState();
   #waiting = new RunQueue();
   #open: OpenLog | undefined;
@@ -75,13 +77,15 @@ export class FileChannel extends Channel {
     return this.#waiting.count > 0 || (this.#open?.reader.isBehind ?? false);
   }
 
-  shortage(load: Load): string | undefined {
+  shortage(load: Load, replayable = false): string | undefined {
     const { capacity } = this.limits;
     if (this.size - this.#released + this.#unsynced.events + load.events > capacity)
       return `its capacity is ${capacity} events`;
     if (!this.#hasSpace)
       return `its disk has less than ${this.#directories.requiredSpace} bytes free (minimumRequiredSpace)`;
-    return this.#unsynced.bytes > MAX_UNSYNCED_BYTES ? 'its disk is not keeping up' : undefined;
+    if (this.#unsynced.bytes > MAX_UNSYNCED_BYTES) return 'its disk is not keeping up';
+    const isCrowded = this.#open?.reader.isBehind || this.#queuedBytes() + this.#unsynced.bytes >= MAX_QUEUED_BYTES;
+    return replayable && this.#catchUp.holdsBack(isCrowded) ? 'its sinks are catching up' : undefined;
   }
 
   override misfit(load: Load): string | undefined {
@@ -114,6 +118,7 @@ export class FileChannel extends Channel {
       await commits.append(note, puts, (placement) => {
         countUnsynced(-1);
         this.#released -= countEvents(takes.slice(0, released));
+        if (takes.length > 0) this.#catchUp.delivered(loadOf(takes.map((run) => run.batch)).bytes);
         if (load.events > 0 && this.#queuedBytes() < MAX_QUEUED_BYTES) reader.offer(placement, puts);
       });
     } catch (error) {

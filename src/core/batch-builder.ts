@@ -16,9 +16,9 @@ export class BatchBuilder {
   #headerValues = 0;
   #count = 0;
 
-  constructor(expected: { expectedCount?: number; expectedBytes?: number } = {}) {
+  constructor({ expectedCount, expectedBytes }: { expectedCount?: number; expectedBytes?: number } = {}) {
     // With a newline after each body, a text sink writes the buffer as it is.
-    this.#bodies = new SlicesBuilder({ ...expected, terminator: NEWLINE });
+    this.#bodies = new SlicesBuilder({ expectedCount, expectedBytes, terminator: NEWLINE });
   }
 
   get count(): number {

@@ -33,7 +33,8 @@ const DEFAULT_BATCH_SIZE = 100;
 const MAX_WRITE_BYTES = 16 << 20;
 const MAX_UNCOMMITTED_BYTES = 24 << 20;
 const DEFAULT_PENDING_WRITES = 256;
-const TRICKLE_EVENTS = 8;
+const TRICKLE_EVENTS = 256;
+const TRICKLE_BYTES = 64 << 10;
 const TRICKLE_PAUSE_MS = 4;
 // Each event costs memory beyond its body, which matters when bodies are tiny.
 const BYTES_PER_EVENT = 16;
@@ -194,8 +195,9 @@ export class OpenSink implements SinkSession {
     // The destination has the events, so sources may refill the channel while we wait to hear that it has kept them.
     if (confirmation) transaction.releaseRoom();
     this.#unconfirmed++;
-    const mayWait = !channel.hasWaiting && channel.limits.capacity > TRICKLE_EVENTS * 4;
-    this.#isTrickle = confirmation !== undefined && delivery.count <= TRICKLE_EVENTS && mayWait;
+    const isSmall =
+      delivery.count <= Math.min(TRICKLE_EVENTS, channel.limits.capacity / 12) && take.bytes <= TRICKLE_BYTES;
+    this.#isTrickle = confirmation !== undefined && isSmall && !channel.hasWaiting;
     this.#uncommittedBytes += take.bytes;
     const confirmed = unlessAborted(Promise.all([confirmation, this.#lastConfirmed]), this.signal).then(() =>
       deadLetters.keep(rejections),

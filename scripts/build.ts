@@ -7,7 +7,8 @@ import { build } from 'rolldown';
 
 const KAFKA_LIBRARY = /[\\/]kafka[\\/]library\.ts$/;
 // Node scans a CommonJS package for its exports when it is imported, and loads all that a built-in module has.
-const REQUIRED = /^(node:(?!module)|(commander|dot-properties|fastest-levenshtein|snappy|@node-rs.crc32)$)/;
+const REQUIRED =
+  /^(node:(?!module)|(avsc|commander|dot-properties|fastest-levenshtein|node-forge|snappy|undici|@node-rs.crc32)$)/;
 const WRAPPER = '\0required:';
 const GROUPS = [
   {
@@ -32,7 +33,7 @@ await build({
       name: 'packages',
       resolveId(id, importer, { kind }) {
         if (!importer || id.startsWith('.') || id.startsWith('\0') || isAbsolute(id)) return null;
-        return kind === 'import-statement' && REQUIRED.test(id) ? `${WRAPPER}${id}.cjs` : { id, external: true };
+        return kind !== 'require-call' && REQUIRED.test(id) ? `${WRAPPER}${id}.cjs` : { id, external: true };
       },
       load: (id) => (id.startsWith(WRAPPER) ? `module.exports = require('${id.slice(WRAPPER.length, -4)}');` : null),
     },

@@ -5,7 +5,7 @@ export const DOT = 0x2e;
 export const ZERO = 0x30;
 export const COLON = 0x3a;
 export const LESS_THAN = 0x3c;
-export const GREATER_THAN = 0x3e;
+const GREATER_THAN = 0x3e;
 
 export function isDigit(byte: number): boolean {
   return byte >= ZERO && byte <= ZERO + 9;

@@ -1,10 +1,16 @@
 export const [OUTSIDE, INSIDE, UNSURE] = [0, 1, 2];
+/** A lazy step takes such a byte unless the steps that it awaits fit there. */
+export const PASSABLE = 3;
 
 /** Takes from `min` to `max` bytes, as many as it can. `verdicts` says what it makes of each of the 256. */
 export interface ByteStep {
   readonly verdicts: readonly number[];
   readonly min: number;
   readonly max: number;
+  /** For a lazy step: how many steps of one ASCII character follow it. */
+  readonly awaits?: number;
+  /** Whether `min` and `max` count characters, and it takes every valid one beyond ASCII. */
+  readonly takesWide?: boolean;
 }
 
 /** Whether the steps fit from `start` on. If so, it has written the place of each edge from `spans[first]` on. */
@@ -39,14 +45,56 @@ export function compileRow(
     return true;
   };`;
   try {
-    return new Function('verdicts', source)(Uint8Array.from(steps.flatMap(({ verdicts }) => verdicts)));
+    return new Function('verdicts', 'wideLength', source)(
+      Uint8Array.from(steps.flatMap(({ verdicts }) => verdicts)),
+      wideLength,
+    );
   } catch (error) {
     if (error instanceof EvalError) return undefined;
     throw error;
   }
 }
 
-function stepCode({ verdicts, min, max }: ByteStep, index: number): string {
+function stepCode(step: ByteStep, index: number): string {
+  if (step.takesWide) return countingCode(step, index);
+  if (!step.awaits) return runCode(step, index);
+  const awaited = Array.from(
+    { length: step.awaits },
+    (_, i) => `verdicts[${256 * (index + 1 + i)} + bytes[at + ${i}]] === ${INSIDE}`,
+  );
+  return `for (;; at++) {
+    ${runCode(step, index)}
+    if (at + ${step.awaits} > end) return false;
+    if (${awaited.join(' && ')}) break;
+    if (verdicts[${256 * index} + bytes[at]] !== ${PASSABLE}) return false;
+  }`;
+}
+
+function countingCode({ min, max }: ByteStep, index: number): string {
+  return `let count${index} = 0;
+    for (; at < end && count${index} < ${max}; count${index}++) {
+      const verdict = verdicts[${256 * index} + bytes[at]];
+      if (verdict === ${OUTSIDE}) break;
+      const length = verdict === ${INSIDE} ? 1 : wideLength(bytes, at, end);
+      if (length === 0) return false;
+      at += length;
+    }
+    if (count${index} < ${min}) return false;`;
+}
+
+/** The length of the character beyond ASCII that begins here, or 0 if it is not valid UTF-8. */
+function wideLength(bytes: Uint8Array, at: number, end: number): number {
+  const lead = bytes[at];
+  const length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  if (lead < 0xc2 || lead > 0xf4 || at + length > end) return 0;
+  for (let i = 1; i < length; i++) if ((bytes[at + i] & 0xc0) !== 0x80) return 0;
+  // These limits rule out overlong forms, surrogates and what lies past Unicode.
+  const least = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
+  const most = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
+  return bytes[at + 1] >= least && bytes[at + 1] <= most ? length : 0;
+}
+
+function runCode({ verdicts, min, max }: ByteStep, index: number): string {
   const verdict = `verdicts[${256 * index} + bytes[at]]`;
   const only = verdicts.indexOf(INSIDE);
   const fits = only === verdicts.lastIndexOf(INSIDE) ? `bytes[at] === ${only}` : `${verdict} === ${INSIDE}`;

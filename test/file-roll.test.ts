@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createChannel, createSink, SinkRunner } from '../src/index.ts';
 import { numbered, putAll } from '../src/testing/contract.ts';
 import { openChannel } from './file-channel/setup.ts';
@@ -110,4 +110,24 @@ test('rolls by time, names files as Flume does, and makes no empty one', async (
     ['-1.log', 'first\n'],
     ['-2.log', 'second\n'],
   ]);
+});
+
+test('writes nothing while a mark that failed, and that a power cut could bring back, is not overridden', async () => {
+  const dir = scratch();
+  const channel = await openChannel(dir);
+  const sink = await sinkOn(channel, dir);
+  const failToDeliver = async (bodies) => {
+    await putAll(channel, bodies);
+    const store = vi.spyOn(channel, 'store').mockRejectedValue(new Error('EIO'));
+    await expect(sink.process()).rejects.toThrow('EIO');
+    store.mockRestore();
+  };
+  const written = () => filesIn(dir).map((file) => fs.readFileSync(file, 'utf8'));
+  await putAll(channel, numbered(0, 3));
+  await sink.process();
+  await failToDeliver(numbered(3, 6));
+  await failToDeliver(numbered(6, 9));
+  expect(written()).toEqual([textOf(numbered(0, 6))]);
+  await sink.process();
+  expect(written()).toEqual([textOf(numbered(0, 9))]);
 });

@@ -75,6 +75,7 @@ export class ChannelSink extends Lifecycle {
   async session(): Promise<OpenSink> {
     if (this.#session) return this.#session;
     const { channel, context } = this;
+    await this.#marks?.overrideFailed();
     this.#session = new OpenSink({
       sink: this.#sink,
       channel,

@@ -10,7 +10,7 @@ import type { Transaction } from '../core/transaction.ts';
 import { Serial } from '../core/waiting.ts';
 
 /** Where a sink's marks are kept. */
-export interface SinkMarks {
+interface MarkStore {
   readonly committed: Marks;
   /** Commits the transaction and the changes together. */
   commit(transaction: Transaction, changes: Marks): Promise<void>;
@@ -18,11 +18,38 @@ export interface SinkMarks {
   sync(changes: Marks): Promise<void>;
 }
 
-export async function openSinkMarks(channel: Channel, context: ComponentContext, durable = false): Promise<SinkMarks> {
-  return channel.keepsMarks ? marksInChannel(channel, SINK_OWNER + context.name) : marksInFile(context, durable);
+export interface SinkMarks extends MarkStore {
+  /**
+   * A change that failed may have reached the disk all the same, and a crash would bring it back. This stores the
+   * committed values over it, which must come before a sink acts on those.
+   */
+  overrideFailed(): Promise<void>;
 }
 
-function marksInChannel(channel: Channel, owner: string): SinkMarks {
+export async function openSinkMarks(channel: Channel, context: ComponentContext, durable = false): Promise<SinkMarks> {
+  const store = channel.keepsMarks
+    ? marksInChannel(channel, SINK_OWNER + context.name)
+    : await marksInFile(context, durable);
+  const { committed } = store;
+  const failed = new Set<string>();
+  const watch = (storing: Promise<void>, changes: Marks): Promise<void> =>
+    storing.catch((error) => {
+      for (const key of changes.keys()) failed.add(key);
+      throw error;
+    });
+  return {
+    committed,
+    commit: (transaction, changes) => watch(store.commit(transaction, changes), changes),
+    sync: (changes) => watch(store.sync(changes), changes),
+    async overrideFailed() {
+      if (failed.size === 0) return;
+      await store.sync(new Map([...failed].map((key) => [key, committed.get(key) ?? null])));
+      failed.clear();
+    },
+  };
+}
+
+function marksInChannel(channel: Channel, owner: string): MarkStore {
   const add = (transaction: Transaction, changes: Marks): void => {
     for (const [key, value] of changes) transaction.mark(owner, key, value);
   };
@@ -37,7 +64,7 @@ function marksInChannel(channel: Channel, owner: string): SinkMarks {
 }
 
 /** For a channel that forgets its marks in a crash. The sink still has to find the files that it left open. */
-async function marksInFile({ stateDir }: ComponentContext, durable: boolean): Promise<SinkMarks> {
+async function marksInFile({ stateDir }: ComponentContext, durable: boolean): Promise<MarkStore> {
   const path = stateDir && join(stateDir, 'marks.json');
   const committed = new Map<string, Json>(path ? await readMarks(path) : []);
   const saves = new Serial();

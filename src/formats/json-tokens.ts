@@ -1,4 +1,5 @@
 import { BACKSLASH, JsonInput, LETTER_U, NULL, QUOTE, SPACE } from './json-input.ts';
+import { firstMarked, wordsOf } from './words.ts';
 
 const [TAB, LINE_FEED, RETURN, MINUS, PLUS, DOT, LETTER_E] = Buffer.from('\t\n\r-+.e');
 const ZERO = 0x30;
@@ -14,12 +15,12 @@ export class JsonTokens extends JsonInput {
   /** Whether one has been passed since `begin`. */
   hasLineBreak = false;
   #viewed: Buffer = this.bytes;
-  #words: DataView = new DataView(new ArrayBuffer(0));
+  #words = wordsOf(this.bytes);
 
   protected begin(bytes: Buffer, start: number, end: number): void {
     if (bytes !== this.#viewed) {
       this.#viewed = bytes;
-      this.#words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+      this.#words = wordsOf(bytes);
     }
     this.hasLineBreak = false;
     this.reset(bytes, start, end);
@@ -116,9 +117,4 @@ export class JsonTokens extends JsonInput {
     while (at < limit && bytes[at] >= ZERO && bytes[at] <= NINE) at++;
     return at > from ? at : this.giveUp('a value', number);
   }
-}
-
-/** The place of a word's first byte that has its top bit set. */
-function firstMarked(topBits: number): number {
-  return (31 - Math.clz32(topBits & (~topBits + 1))) >> 3;
 }

@@ -12,7 +12,7 @@ export function marksOf(word: number, pattern: number): number {
   return (differences - 0x01010101) & ~differences & 0x80808080;
 }
 
-/** The place of the first byte that `marksOf` found in a little-endian word. */
+/** The place of the first byte of a little-endian word that has its top bit set. */
 export function firstMarked(marks: number): number {
-  return (31 - Math.clz32(marks & -marks)) >> 3;
+  return (31 - Math.clz32(marks & (~marks + 1))) >> 3;
 }

@@ -1,5 +1,6 @@
 import { isAscii } from 'node:buffer';
 import { NEWLINE, type Slices } from '../../core/slices.ts';
+import { wordsOf } from '../words.ts';
 import { BodyDecoder, toBytePlaces } from './body-text.ts';
 import type { Program, Programs } from './program.ts';
 
@@ -51,7 +52,7 @@ export class BodySearch {
   constructor(bodies: Slices, programs: Programs, groupCount: number, all: boolean) {
     this.matches = new Matches(bodies.count, groupCount);
     this.#bodies = bodies;
-    this.#words = new DataView(bodies.bytes.buffer, bodies.bytes.byteOffset, bodies.bytes.length);
+    this.#words = wordsOf(bodies.bytes);
     this.#programs = programs;
     this.#all = all;
     this.#searchesWindows = groupCount === 0 && programs.staysInLine && bodies.liesJoined(NEWLINE);

@@ -1,10 +1,10 @@
 import { ByteWriter } from '../../core/byte-writer.ts';
 import { MalformedError } from '../../core/errors.ts';
 import { NEWLINE } from '../../core/slices.ts';
-import { BACKSLASH, byteTable, COLON, COMMA, END, JsonReader, NULL, QUOTE, SPACE } from '../json-reader.ts';
+import { BACKSLASH, byteTable, COLON, COMMA, END, JsonReader, LETTER_U, NULL, QUOTE, SPACE } from '../json-reader.ts';
 import { firstMarked, marksOf, WORD_BYTES, wordsOf } from '../words.ts';
 
-const [APOSTROPHE, SLASH, STAR, HASH, SEMICOLON, EQUALS, GREATER, LETTER_U] = Buffer.from("'/*#;=>u");
+const [APOSTROPHE, SLASH, STAR, HASH, SEMICOLON, EQUALS, GREATER] = Buffer.from("'/*#;=>");
 const QUOTES = 0x22222222;
 const BACKSLASHES = 0x5c5c5c5c;
 const ENDS_WORD = byteTable((character) => '/\\;#={}[]:, \t\f\r\n'.includes(character));

@@ -1,4 +1,5 @@
 import { ABSENT, type Slices } from '../../core/slices.ts';
+import { wordsOf } from '../words.ts';
 
 // Up to this length, a loop over words beats the fixed cost of a native copy and of the view that it needs.
 const SHORT_COPY = 64;
@@ -19,8 +20,8 @@ export class SliceCopier {
     this.#memory = bytes.buffer;
     this.#memoryOffset = bytes.byteOffset;
     this.#target = target;
-    this.#from = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.#to = new DataView(target.buffer, target.byteOffset, target.length);
+    this.#from = wordsOf(bytes);
+    this.#to = wordsOf(target);
   }
 
   has(index: number): boolean {

@@ -1,4 +1,5 @@
 import type { ByteWriter } from '../../core/byte-writer.ts';
+import { wordsOf } from '../../formats/words.ts';
 
 /** Up to this length, a loop over words beats a native copy and the view that it needs. */
 const MAX_LOOPED_BYTES = 256;
@@ -34,8 +35,4 @@ export class WordCopier {
     target.setInt32(last + shift, source.getInt32(last, true), true);
     out.length += count;
   }
-}
-
-function wordsOf({ buffer, byteOffset, length }: Buffer): DataView {
-  return new DataView(buffer, byteOffset, length);
 }

@@ -49,16 +49,21 @@ export class BatchBuilder {
   }
 
   add(event: EventInput): void {
+    const names = checkEvent(event);
     const { body, headers } = event;
-    if (typeof body !== 'string' && !(body instanceof Uint8Array)) {
-      throw new TypeError('An event needs a body that is a string, a Buffer or a Uint8Array');
-    }
-    const names = headers ? Object.keys(headers) : [];
-    const wrong = names.find((name) => typeof headers?.[name] !== 'string');
-    if (wrong !== undefined) throw new TypeError(`The value of header "${wrong}" must be a string`);
     if (headers) for (const name of names) this.header(name).addText(headers[name]);
     if (typeof body === 'string') this.bodyText(body);
     else this.body(body);
+  }
+
+  addBatch({ bodies, shared, columns, count }: Batch): void {
+    for (let i = 0; i < count; i++) {
+      for (const [name, value] of shared) this.header(name).addText(value);
+      for (const [name, column] of columns) {
+        if (column.has(i)) this.header(name).add(column.bytes, column.starts[i], column.ends[i]);
+      }
+      this.body(bodies.bytes, bodies.starts[i], bodies.ends[i]);
+    }
   }
 
   /** The events in order, usually as one batch. The builder is spent afterwards. */
@@ -83,6 +88,18 @@ export class BatchBuilder {
     for (const column of this.#columns.values()) column.padTo(bodies.count);
     this.#finished.push(batchOf(bodies, this.#columns));
   }
+}
+
+/** Throws if the event is not one. Gives the names of its headers. */
+export function checkEvent({ body, headers }: EventInput): string[] {
+  if (typeof body !== 'string' && !(body instanceof Uint8Array)) {
+    throw new TypeError('An event needs a body that is a string, a Buffer or a Uint8Array');
+  }
+  const names = headers ? Object.keys(headers) : [];
+  for (const name of names) {
+    if (typeof headers?.[name] !== 'string') throw new TypeError(`The value of header "${name}" must be a string`);
+  }
+  return names;
 }
 
 /** Finishes the header columns of some bodies. One in which every event has the same value becomes a shared header. */
@@ -111,8 +128,12 @@ function onlyValue(column: Slices): string | undefined {
 /** Events in any of the forms that callers may give. */
 export type Events = Batch | EventInput | readonly (Batch | EventInput)[];
 
+export function itemsOf(events: Events): readonly (Batch | EventInput)[] {
+  return (Array.isArray(events) ? events : [events]) as readonly (Batch | EventInput)[];
+}
+
 export function toBatches(events: Events): Batch[] {
-  const items = (Array.isArray(events) ? events : [events]) as readonly (Batch | EventInput)[];
+  const items = itemsOf(events);
   const batches: Batch[] = [];
   let builder: BatchBuilder | undefined;
   for (const item of items) {
@@ -121,9 +142,20 @@ export function toBatches(events: Events): Batch[] {
       builder = undefined;
       if (item.count > 0) batches.push(item);
     } else {
-      builder ??= new BatchBuilder();
+      builder ??= new BatchBuilder(batches.length === 0 ? roomFor(items) : {});
       builder.add(item);
     }
   }
   return builder ? batches.concat(builder.finish()) : batches;
+}
+
+/** Enough if the text is ASCII, with what `ByteWriter.text` reserves beyond a last body. */
+function roomFor(items: readonly (Batch | EventInput)[]): { expectedCount: number; expectedBytes: number } {
+  let [bytes, longest] = [0, 0];
+  for (const item of items) {
+    const length = (item as EventInput | undefined)?.body?.length ?? 0;
+    bytes += length + 1;
+    longest = Math.max(longest, length);
+  }
+  return { expectedCount: items.length, expectedBytes: Math.min(MAX_BODY_BYTES, bytes + 2 * Math.min(longest, 1024)) };
 }

@@ -55,7 +55,18 @@ export class ByteWriter {
 
   text(value: string): void {
     this.reserve(value.length < 1024 ? value.length * 3 : Buffer.byteLength(value));
-    this.length += this.buffer.write(value, this.length);
+    const isWritten = value.length < SHORT_COPY && this.#writesAsAscii(value);
+    this.length += isWritten ? value.length : this.buffer.write(value, this.length);
+  }
+
+  #writesAsAscii(value: string): boolean {
+    const { buffer, length } = this;
+    for (let i = 0; i < value.length; i++) {
+      const unit = value.charCodeAt(i);
+      if (unit > 127) return false;
+      buffer[length + i] = unit;
+    }
+    return true;
   }
 
   /** The decimal digits of a whole number that is not negative. */

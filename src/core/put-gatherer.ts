@@ -1,13 +1,18 @@
-import { type Batch, loadOf } from './batch.ts';
-import { BatchBuilder } from './batch-builder.ts';
+import { Batch } from './batch.ts';
+import { BatchBuilder, checkEvent, type Events, itemsOf, toBatches } from './batch-builder.ts';
+import { sliceBatches } from './batch-list.ts';
 import { TooLargeError } from './errors.ts';
+import type { EventInput } from './event.ts';
 import type { Feed } from './source.ts';
 import { type Deferred, deferred } from './waiting.ts';
 
-interface Request {
-  readonly batches: readonly Batch[];
-  readonly events: number;
+/** The puts of one turn. */
+interface Group {
+  readonly builder: BatchBuilder;
+  readonly maxEvents: number;
   readonly stored: Deferred<void>;
+  /** Set when it is sent. */
+  batches: readonly Batch[];
 }
 
 const SMALL_EVENTS = 16;
@@ -16,61 +21,62 @@ const SMALL_BYTES = 16 << 10;
 /** Joins the small atomic puts of one turn of the event loop into one, as a put costs far more than an event does. */
 export class PutGatherer {
   readonly #feed: Feed;
-  #waiting: Request[] = [];
-  /** How many more events the waiting group may take. */
-  #room = 0;
+  #group: Group | undefined;
 
   constructor(feed: Feed) {
     this.#feed = feed;
   }
 
-  /** As `feed.put`: all events or none, and it resolves once they are stored. */
-  put(batches: readonly Batch[]): Promise<void> {
-    const { events, bytes } = loadOf(batches);
-    const large = events > SMALL_EVENTS || bytes > SMALL_BYTES;
-    if (large || events > this.#room) this.flush();
-    if (large) return this.#feed.put(batches);
-    const stored = deferred();
-    if (this.#waiting.push({ batches, events, stored }) === 1) {
-      // Half of the capacity, so that a group does not need a small channel to be empty.
-      this.#room = this.#feed.transactionCapacity / 2;
-      setImmediate(() => this.flush());
+  /** As `feed.put`: all events or none, and it resolves once they are stored. It throws if one is not an event. */
+  put(events: Events): Promise<void> {
+    const items = itemsOf(events);
+    const count = countIfSmall(items);
+    if (count === undefined) {
+      this.flush();
+      return this.#feed.put(toBatches(items));
     }
-    this.#room -= events;
-    return stored.promise;
+    const group = this.#groupWithRoom(count);
+    const { builder } = group;
+    const from = builder.count;
+    for (const item of items) {
+      if (item instanceof Batch) builder.addBatch(item);
+      else builder.add(item);
+    }
+    return group.stored.promise.catch((error) => {
+      const mayFitAlone = error instanceof TooLargeError && count < builder.count;
+      if (!mayFitAlone) throw error;
+      return this.#feed.put(sliceBatches(group.batches, from, from + count));
+    });
   }
 
   flush(): void {
-    if (this.#waiting.length > 0) void this.#putTogether(this.#waiting);
-    this.#waiting = [];
+    const group = this.#group;
+    if (!group) return;
+    this.#group = undefined;
+    group.batches = group.builder.finish();
+    this.#feed.put(group.batches).then(group.stored.resolve, group.stored.reject);
   }
 
-  async #putTogether(group: readonly Request[]): Promise<void> {
-    const batches = group.flatMap((request) => request.batches);
-    try {
-      await this.#feed.put(group.length === 1 ? batches : joined(batches));
-      for (const { stored } of group) stored.resolve();
-    } catch (error) {
-      const mayFitAlone = error instanceof TooLargeError && group.length > 1;
-      for (const request of group) {
-        if (mayFitAlone) void this.#putTogether([request]);
-        else request.stored.reject(error);
-      }
-    }
+  #groupWithRoom(count: number): Group {
+    if (this.#group && this.#group.builder.count + count <= this.#group.maxEvents) return this.#group;
+    this.flush();
+    setImmediate(() => this.flush());
+    // Half of the capacity, so that a group does not need a small channel to be empty.
+    const maxEvents = this.#feed.transactionCapacity / 2;
+    this.#group = { builder: new BatchBuilder(), maxEvents, stored: deferred(), batches: [] };
+    return this.#group;
   }
 }
 
-function joined(batches: readonly Batch[]): Batch[] {
-  const { events, bytes } = loadOf(batches);
-  const builder = new BatchBuilder({ expectedCount: events, expectedBytes: bytes + events });
-  for (const { bodies, shared, columns, count } of batches) {
-    for (let i = 0; i < count; i++) {
-      for (const [name, value] of shared) builder.header(name).addText(value);
-      for (const [name, column] of columns) {
-        if (column.has(i)) builder.header(name).add(column.bytes, column.starts[i], column.ends[i]);
-      }
-      builder.body(bodies.bytes, bodies.starts[i], bodies.ends[i]);
-    }
+/** It checks a small put's events, so that a bad one leaves none of the others in the group. */
+function countIfSmall(items: readonly (Batch | EventInput)[]): number | undefined {
+  let [count, bytes] = [0, 0];
+  for (const item of items) {
+    const isBatch = item instanceof Batch;
+    if (!isBatch) checkEvent(item);
+    count += isBatch ? item.count : 1;
+    bytes += isBatch ? item.bodies.byteLength : item.body.length;
+    if (count > SMALL_EVENTS || bytes > SMALL_BYTES) return undefined;
   }
-  return builder.finish();
+  return count;
 }

@@ -45,6 +45,7 @@ export class Agent extends Lifecycle {
   readonly #flow: Flow;
   readonly #reloadTurns = new Serial();
   #plan: Plan;
+  #usual: { readonly plan: Plan; readonly name: string | undefined } | undefined;
   #inline: InlineConfig | undefined;
   #reloads: ReloadRecord = { applied: 0, refused: 0 };
   #reloading: Promise<void> | undefined;
@@ -85,16 +86,12 @@ export class Agent extends Lifecycle {
   async put(events: Events, source?: string): Promise<void> {
     // A source that a reload is replacing will be back in a moment.
     while (this.#reloading) await this.#reloading;
-    const { sources } = this.plan;
-    const embedded = sources.filter(({ component }) => component.declaration.aliases.includes('embedded'));
-    const [only, ...others] = embedded.length > 0 ? embedded : sources;
-    const name = source ?? (others.length === 0 ? only?.name : undefined);
-    if (!sources.some((each) => each.name === name)) {
-      throw new TypeError(`Name the source to put into. Agent ${this.name} has: ${sources.map((each) => each.name)}`);
-    }
-    const runner = this.sources.get(name as string);
-    if (!runner) throw new IllegalStateError(`Agent ${this.name} is not started`);
-    await runner.put(events);
+    const runner = this.sources.get(source ?? this.#usualSource() ?? '');
+    if (runner) return await runner.put(events);
+    const names = this.plan.sources.map(({ name }) => name);
+    if (names.includes(source ?? this.#usualSource() ?? ''))
+      throw new IllegalStateError(`Agent ${this.name} is not started`);
+    throw new TypeError(`Name the source to put into. Agent ${this.name} has: ${names}`);
   }
 
   /** Resolves when every channel that has a sink is empty. Rejects if the agent stops first. */
@@ -218,6 +215,17 @@ export class Agent extends Lifecycle {
       const level = problem.severity === 'error' ? 'error' : 'warn';
       this.settings.logging.write({ level, component: 'config', message: formatProblem(problem) });
     }
+  }
+
+  /** The only embedded source, or else the only source. */
+  #usualSource(): string | undefined {
+    if (this.#usual?.plan !== this.#plan) {
+      const { sources } = this.#plan;
+      const embedded = sources.filter(({ component }) => component.declaration.aliases.includes('embedded'));
+      const candidates = embedded.length > 0 ? embedded : sources;
+      this.#usual = { plan: this.#plan, name: candidates.length === 1 ? candidates[0].name : undefined };
+    }
+    return this.#usual.name;
   }
 
   #cancelWork(): void {

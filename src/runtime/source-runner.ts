@@ -1,4 +1,4 @@
-import { type Events, toBatches } from '../core/batch-builder.ts';
+import type { Events } from '../core/batch-builder.ts';
 import type { ComponentContext } from '../core/component.ts';
 import { ChannelFullError, describeError, IllegalStateError } from '../core/errors.ts';
 import { Lifecycle } from '../core/lifecycle.ts';
@@ -45,7 +45,7 @@ export class SourceRunner extends Lifecycle {
   async put(events: Events): Promise<void> {
     const attempt = this.#attempt;
     if (!attempt || attempt.feed.signal.aborted) throw new IllegalStateError(`Source ${this.name} is not running`);
-    await attempt.puts.put(toBatches(events));
+    await attempt.puts.put(events);
   }
 
   /** Tells the source to stop at once, even if it is still opening. `halt` waits for that. */

@@ -20,7 +20,7 @@ import { SegmentWriter } from './segment-writer.ts';
 import { LOG_SETTINGS, type LogSettings } from './settings.ts';
 
 const MAX_TRANSACTION_BYTES = 1 << 30;
-const MAX_UNSYNCED_BYTES = 12 << 20;
+const MAX_UNSYNCED_BYTES = 8 << 20;
 /** Fresh events stay in memory while the sinks are no further behind than this. */
 const MAX_QUEUED_BYTES = 24 << 20;
 const READ_AHEAD_BYTES = 8 << 20;

@@ -34,4 +34,8 @@ export class CatchUp {
     this.#timer = setTimeout(this.#onOver, this.#earnedUntil - now);
     return true;
   }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+  }
 }

@@ -176,6 +176,7 @@ export class FileChannel extends Channel {
     try {
       if (!open) return;
       clearInterval(open.housekeeping);
+      this.#catchUp.stop();
       await open.reader.settle();
       // An empty frame vouches for the one before it, so that later damage there is not taken for an unfinished write.
       const lastFrame = open.writer.usedBytes > 0 || this.#unsynced.bytes > 0 ? open.commits.append({}) : undefined;

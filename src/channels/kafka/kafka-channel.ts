@@ -17,7 +17,6 @@ import { collectRejections } from '../../core/rejections.ts';
 import type { Run, Work } from '../../core/transaction.ts';
 import { ignore, Notifier } from '../../core/waiting.ts';
 import { ReadAhead, weightOf } from './read-ahead.ts';
-import { takeSavedMarks } from './saved-marks.ts';
 
 export interface KafkaChannelOptions extends RecordStyle {
   readonly topic: string;
@@ -106,9 +105,7 @@ export class KafkaChannel extends Channel {
   }
 
   protected async onStart(): Promise<void> {
-    const { stateDir, log } = this.#context;
     this.#marks.apply((await this.#journal?.load()) ?? []);
-    if (stateDir) this.#keep(await takeSavedMarks(stateDir, log));
   }
 
   protected async onStop(): Promise<void> {

@@ -65,11 +65,13 @@ export class Listing {
     if (this.#byInode) return;
     let before = this.#lookAtAll();
     for (let pass = 0; pass < SETTLE_ATTEMPTS; pass++) {
+      const namesBefore = new Set(this.#names);
       this.#read();
       const now = this.#lookAtAll();
       const moved = [...before.values()].filter(({ inode, path }) => now.get(inode)?.path !== path);
-      const agrees = moved.length === 0;
-      this.#moving = moved.map(({ path }) => basename(path));
+      const cameAndWent = this.#names.filter((name) => !namesBefore.has(name) && !this.entry(name));
+      this.#moving = [...moved.map(({ path }) => basename(path)), ...cameAndWent];
+      const agrees = this.#moving.length === 0;
       this.#byInode = agrees ? now : new Map([...before, ...now]);
       if (agrees) return;
       before = now;
@@ -135,6 +137,7 @@ export class Listing {
 
 /** All the directories that one scan looks at. */
 export class DirectoryView {
+  readonly begunAt: number = Date.now();
   readonly #listings = new Map<string, Listing>();
   readonly #log: Log;
 

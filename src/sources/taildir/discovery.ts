@@ -60,7 +60,7 @@ export class Discovery {
     // Prints are taken before any file is added, as a rename may yet cut this scan short.
     const added = this.#inReadingOrder(newcomers)
       .map((newcomer) => ({ newcomer, print: skipped.has(newcomer) ? undefined : this.#firstPrint(newcomer) }))
-      .map(({ newcomer, print }) => this.#add(newcomer, print));
+      .map(({ newcomer, print }) => this.#add(newcomer, print, view.begunAt));
     this.#follower.rotations.clear();
     this.#follower.truncated.clear();
     return added;
@@ -144,14 +144,14 @@ export class Discovery {
   }
 
   /** With no print, the file is read from its present end. */
-  #add({ entry, naming, live }: Newcomer, print: ContentPrint | undefined): TailedFile {
+  #add({ entry, naming, live }: Newcomer, print: ContentPrint | undefined, seenAt: number): TailedFile {
     const file = this.#table.add(print ? 0 : entry.size, {
       ...naming,
       inode: entry.inode,
       born: entry.born,
       at: entry.path,
       live,
-      since: Math.max(entry.changed, Date.now() - CLOCK_TICK_MS),
+      since: Math.max(entry.changed, seenAt - CLOCK_TICK_MS),
       print,
       mayHaveHole: this.#follower.truncated.has(entry.id) || undefined,
     });

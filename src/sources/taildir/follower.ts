@@ -40,9 +40,11 @@ export class Follower {
 
   follow(view: DirectoryView): void {
     const troubled = [...this.#table.all].filter((file) => !this.#isInPlace(file, view));
-    if (troubled.length === 0) return;
-    for (const { record } of troubled)
-      for (const path of [record.at, record.live]) view.listing(dirname(path)).settle();
+    this.#noteNewLiveFiles(view);
+    // A file that a listing misses in mid-rename would be found only after the newer ones.
+    const astir = [...troubled.flatMap(({ record }) => [record.at, record.live]), ...this.rotations.keys()];
+    if (astir.length === 0) return;
+    for (const path of astir) view.listing(dirname(path)).settle();
     // Newest first: where two records name one inode, the older one's content has gone elsewhere.
     const files = [...this.#table.all].sort((a, b) => Number(b.stream) - Number(a.stream));
     let matches: Map<string, Entry> | undefined;
@@ -52,6 +54,15 @@ export class Follower {
     };
     const lost = files.filter((file) => !this.#isInPlace(file, view) && !this.#isElsewhere(file, view, amongMatches));
     for (const file of lost.reverse()) this.#seekCopy(file, view);
+  }
+
+  /** While a line had no live file, one may have come and been rotated, with no trace in the files that we know. */
+  #noteNewLiveFiles(view: DirectoryView): void {
+    for (const file of this.#table.all) {
+      const { at, live } = file.record;
+      const entry = file.isRotated && file === this.#table.lineAt(live).at(-1) && view.entry(live);
+      if (entry && !this.#table.withId(entry.id)) this.#noteRotation(file, at === live ? undefined : view.entry(at));
+    }
   }
 
   /** With a new view, as a file may have moved to a directory that this scan has listed already. */

@@ -35,13 +35,21 @@ export function variedEntrant(agent: Agent, type: ChannelType, share: number, va
   return { ...oneFlowEntrant(agent, type, { toFiles, servesMetrics, flumeFileShare: share, parts }), share };
 }
 
-export function onEitherChannel(
-  shares: Shares,
-  entrant: (agent: Agent, type: ChannelType, share: number) => Entrant,
-): Entrant[] {
+type MakeEntrant = (agent: Agent, type: ChannelType, share: number) => Entrant;
+
+export function onEitherChannel(shares: Shares, entrant: MakeEntrant): Entrant[] {
   return [millrace, flume].flatMap((agent, side) =>
     CHANNEL_TYPES.map((type) => entrant(agent, type, shares[type][side])),
   );
+}
+
+export function jobBesideFlume(
+  job: Pick<Job, 'name' | 'description' | 'measure'>,
+  shares: Shares,
+  entrant: MakeEntrant,
+): Job {
+  const entrants = onEitherChannel(shares, entrant);
+  return { ...job, unit: 'lines/s', entrants, targets: [...twiceFlume, memoryUnderLoad] };
 }
 
 export interface VariedJob extends Variation, Pick<Job, 'name' | 'description' | 'measure'> {
@@ -49,12 +57,7 @@ export interface VariedJob extends Variation, Pick<Job, 'name' | 'description' |
 }
 
 export function variedJob({ name, description, shares, measure, ...variation }: VariedJob): Job {
-  return {
-    name,
-    description,
-    unit: 'lines/s',
-    entrants: onEitherChannel(shares, (agent, type, share) => variedEntrant(agent, type, share, variation)),
-    targets: [...twiceFlume, memoryUnderLoad],
-    measure,
-  };
+  return jobBesideFlume({ name, description, measure }, shares, (agent, type, share) =>
+    variedEntrant(agent, type, share, variation),
+  );
 }

@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
 import { conclude, directory } from '../harness/destination.ts';
 import type { Entrant, Job, Sample } from '../harness/job.ts';
-import { memoryUnderLoad, twiceFlume } from '../harness/targets.ts';
 import type { Trial } from '../harness/trial.ts';
 import { accessLog, type LineKind } from '../input/lines.ts';
 import type { Input } from '../input/store.ts';
 import { LOOPBACK, type Sender } from '../senders/sender.ts';
-import { onEitherChannel, type Shares } from './beside-flume.ts';
+import { jobBesideFlume, type Shares } from './beside-flume.ts';
 import { type ChannelType, channel, fileRollSink, LARGE_BATCHES, oneFlow, type Properties } from './flume-config.ts';
 import { taildirEntrant } from './tail-to-file.ts';
 
@@ -49,14 +48,11 @@ export interface ListenerJob extends Pick<Job, 'name' | 'description'> {
 
 /** Millrace beside Flume. Their shares differ so much that start-up is left out: the clock starts with the first byte. */
 export function listenerJob({ name, description, source, kind, shares, sender }: ListenerJob): Job {
-  return {
-    name,
-    description,
-    unit: 'lines/s',
-    entrants: onEitherChannel(shares, (agent, type, share) => listenerEntrant(agent, type, source, share)),
-    targets: [...twiceFlume, memoryUnderLoad],
-    measure: (trial, entrant) => measureSending(trial, entrant, sender(trial.inputs.get(kind, trial.lines))),
-  };
+  const measure: Job['measure'] = (trial, entrant) =>
+    measureSending(trial, entrant, sender(trial.inputs.get(kind, trial.lines)));
+  return jobBesideFlume({ name, description, measure }, shares, (agent, type, share) =>
+    listenerEntrant(agent, type, source, share),
+  );
 }
 
 export async function measureSending(trial: Trial, entrant: Entrant, sender: Sender): Promise<Sample> {
